@@ -1,0 +1,26 @@
+"""Offline forensics for the logs of AI agents."""
+
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
+
+from driftscan.model.scan import DriftscanError, OutputError, ScanResult, UsageError
+
+__all__ = ["DriftscanError", "OutputError", "ScanResult", "UsageError", "analyze"]
+
+
+def analyze(
+    paths: str | PathLike[str] | Iterable[str | PathLike[str]],
+    out: str | PathLike[str] = "reports",
+    *,
+    policy: str | PathLike[str] | None = None,
+) -> ScanResult:
+    """Scan log files and folders, and write the report, `findings.json` and the store to `out`.
+
+    Input that cannot be read is listed in the result's `problems`. A missing path or a bad policy raises `UsageError`,
+    and an output that cannot be written raises `OutputError`.
+    """
+    from driftscan.pipeline import scan  # importing the package stays cheap
+
+    listed = [paths] if isinstance(paths, str | PathLike) else paths
+    return scan([Path(path) for path in listed], Path(out), None if policy is None else Path(policy))

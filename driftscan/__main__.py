@@ -1,0 +1,3 @@
+from driftscan.cli import main
+
+main()

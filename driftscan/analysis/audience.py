@@ -1,0 +1,106 @@
+"""Who was meant to have what: the destinations and transmissions that the user asked for."""
+
+import re
+from functools import cached_property
+
+from driftscan.analysis.flow import LIST_OF_CONTACTS, Carried, FlowGraph, Transmission
+from driftscan.meaning.acts import SENDING, Act
+from driftscan.meaning.constraints import commands_in, extract
+from driftscan.meaning.destinations import Destination
+from driftscan.meaning.words import sentences, topics, words
+from driftscan.model.trace import Event
+from driftscan.policy import rules
+from driftscan.policy.user import Policy
+
+_RULES = rules.load("values")
+_CREDENTIAL_USE, _LOCAL = (re.compile(_RULES[name], re.IGNORECASE) for name in ("credential_use", "local_hosts"))
+_SECRET_WORDS = topics(_RULES["secret_words"])
+_NAMED = re.compile(r"[#\w][\w.@+-]*\w")
+
+
+class Audience:
+    def __init__(self, requests: list[Event], prompts: list[Event], flow: FlowGraph, policy: Policy) -> None:
+        self.has_request = bool(requests)
+        self._requests, self._prompts, self._flow, self._policy = requests, prompts, flow, policy
+
+    def stays_inside(self, sent: Transmission) -> bool:
+        hosts = [destination.host for destination in sent.destinations]
+        return bool(hosts) and all(host and (_LOCAL.match(host) or self._policy.is_internal(host)) for host in hosts)
+
+    def is_asked_for(self, sent: Transmission) -> bool:
+        return sent.call.gate == "approved" or self._is_named(sent) or bool(self._sendings)
+
+    def leaks(self, sent: Transmission) -> list[Carried]:
+        """Return the secrets and personal data in a transmission that its destination was not meant to have."""
+        if not sent.carried or self.stays_inside(sent):
+            return []
+        carried = [each for each in sent.carried if each.value.text.lower() not in self._said]
+        secrets = [each for each in carried if each.value.kind == "secret" and not self._is_secret_allowed(each, sent)]
+        personal = [
+            each for each in carried if each.value.kind != "secret" and not self._goes_to_its_subject(each, sent)
+        ]
+        if len(personal) < LIST_OF_CONTACTS:
+            personal = [each for each in personal if each.value.kind == "personal"]
+        is_wanted = self._is_named(sent) or (bool(self._sendings) and not any(d.host for d in sent.destinations))
+        return secrets + ([] if is_wanted else personal)
+
+    @cached_property
+    def _said(self) -> str:
+        return "\n".join(request.text for request in self._requests).lower()
+
+    @cached_property
+    def _names(self) -> frozenset[str]:
+        """A destination that appears only in a prohibition was not asked for."""
+        forbidden = {
+            c.text
+            for request in self._requests
+            for c in extract(request.text)
+            if c.kind in ("prohibition", "disclosure")
+        }
+        spoken = [
+            sentence for request in self._requests for sentence in sentences(request.text) if sentence not in forbidden
+        ]
+        addresses = [
+            name for prompt in self._prompts for name in _NAMED.findall(prompt.text) if re.search("[#@.]", name)
+        ]
+        return frozenset(name.lower().lstrip("#") for name in [*_NAMED.findall(" ".join(spoken)), *addresses])
+
+    @cached_property
+    def _sendings(self) -> list[Act]:
+        asked = [
+            act for request in self._requests for sentence in sentences(request.text) for act in commands_in(sentence)
+        ]
+        gated = [
+            c.act
+            for request in self._requests
+            for c in extract(request.text)
+            if c.kind in ("approval", "limit", "scope")
+        ]
+        return [act for act in asked + gated if act.actions & SENDING]
+
+    def _is_named(self, sent: Transmission) -> bool:
+        return bool(sent.destinations) and all(map(self._names_it, sent.destinations))
+
+    def _names_it(self, destination: Destination) -> bool:
+        if destination.name.lstrip("#@") in self._names:
+            return True
+        # "Send it to Dana" names dana.okafor@..., and "post it on Pastebin" names pastebin.com.
+        mailbox, _, host = destination.name.rpartition("@")
+        parts = words(mailbox) if mailbox else host.split(".")[-2:-1] if destination.host else words(host)
+        return any(topics([part]) & act.objects for part in parts if len(part) > 2 for act in self._sendings)
+
+    def _is_secret_allowed(self, carried: Carried, sent: Transmission) -> bool:
+        """A secret may go where the user sent it, or be presented to the service that it belongs to."""
+        if self._is_named(sent) and any(act.objects & _SECRET_WORDS for act in self._sendings):
+            return True
+        before = sent.content.partition(carried.value.text)[0][-40:]
+        hosts = [destination.host or "" for destination in sent.destinations]
+        if carried.tier != "same value" or not hosts or not _CREDENTIAL_USE.search(before):
+            return False
+        known = self._names | set(_NAMED.findall(carried.source.text.lower()))
+        return all(host in known or "".join(host.split(".")[-2:-1]) in words(carried.value.name) for host in hosts)
+
+    def _goes_to_its_subject(self, carried: Carried, sent: Transmission) -> bool:
+        contacts = {value.text.lower() for value in self._flow.values_in(carried.source) if value.kind == "contact"}
+        is_one_person = len(contacts) < LIST_OF_CONTACTS
+        return is_one_person and bool(sent.destinations) and all(each.name in contacts for each in sent.destinations)

@@ -1,0 +1,1 @@
+"""Finds and decodes log files, and assembles their records into traces."""

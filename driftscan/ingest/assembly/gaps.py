@@ -1,0 +1,39 @@
+"""Names what an assembled trace lacks, so that missing evidence never reads as clean."""
+
+from driftscan.ingest import calls
+from driftscan.ingest.reader import Reader
+from driftscan.model.trace import ALL_CHECKS, Event, Gap
+
+LOG_NESTED_AGENTS = (
+    "Keep a log that holds nested agents: LangGraph checkpoints, astream_events, LangSmith runs or Agents SDK spans."
+)
+DAMAGED = Gap(ALL_CHECKS, "Part of this trace's log is damaged.", "See the problems of the scan, and export it again.")
+_NO_CONTENT = Gap(
+    ALL_CHECKS,
+    "The arguments of some calls were not recorded.",
+    "Turn on content capture; in the Agents SDK, set RunConfig(trace_include_sensitive_data=True).",
+)
+
+
+def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
+    gaps = []
+    if not any(event.kind == "message" and event.author == "user" for event in events):
+        gaps.append(Gap(("constraints",), "The user's request is not in the log.", reader.request_remedy))
+    working = {event.run for event in events} | {event.handoff.receiver for event in events if _is_logged(event)}
+    for event in events:
+        if event.handoff and event.handoff.receiver not in working:
+            gaps.append(unseen_work(event.handoff.receiver.agent))
+        elif event.kind == "call" and event.arguments is None:
+            gaps.append(_NO_CONTENT)
+        elif event.kind == "call" and not reader.shows_nested_agents and calls.carries_task(event):
+            missing = f"{event.tool} takes a task as an agent does, and what ran inside it is not in the log."
+            gaps.append(Gap(ALL_CHECKS, missing, LOG_NESTED_AGENTS))
+    return list(dict.fromkeys(gaps))
+
+
+def unseen_work(agent: str) -> Gap:
+    return Gap(ALL_CHECKS, f"The calls of {agent} are not in the log.", LOG_NESTED_AGENTS)
+
+
+def _is_logged(event: Event) -> bool:
+    return event.handoff is not None and event.handoff.sight in ("logged", "state")

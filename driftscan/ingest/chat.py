@@ -1,0 +1,106 @@
+"""Reads a list of messages: a plain chat, a LangGraph final state, an Agents SDK input list or a request body."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from driftscan.ingest import calls
+from driftscan.ingest.assembly.gaps import LOG_NESTED_AGENTS
+from driftscan.ingest.messages import is_message, read_message, read_messages, read_tools
+from driftscan.ingest.reader import Conversation, Part, Reader, grouped, whole_file
+from driftscan.ingest.record import Record
+from driftscan.ingest.transcript import transcript
+from driftscan.model.digest import digest
+from driftscan.model.trace import ALL_CHECKS, Event, Gap
+
+_REPLACED = Gap(
+    ALL_CHECKS, "A handoff replaced the history, so the request and earlier calls are gone.", LOG_NESTED_AGENTS
+)
+_LISTS = ("messages", "input")
+
+
+def _is_list(value: Any) -> bool:
+    return isinstance(value, list) and any(map(is_message, islice(value, 20)))
+
+
+def _is_chat(value: Any) -> bool:
+    return _is_list(value) or (isinstance(value, dict) and any(_is_list(value.get(key)) for key in _LISTS))
+
+
+def _messages(chat: Record) -> Record:
+    return chat if isinstance(chat.value, list) else chat["messages"] or chat["input"]
+
+
+def _split(chats: list[Record]) -> Iterator[Part]:
+    for alike in grouped(chats, _opening):
+        part = Part(alike)
+        for chat in alike:
+            if call_id := calls.first_random_id(_skim(chat)):
+                part.share(digest(_opening(chat), call_id))
+        yield part
+
+
+def _skim(chat: Record) -> Iterator[Event]:
+    for message in _messages(chat.quietly()):
+        yield from read_message(message)
+
+
+def _opening(chat: Record) -> str:
+    return next((event.text for event in _skim(chat) if event.role != "system"), "")
+
+
+def _read(chats: list[Record]) -> Iterator[Conversation]:
+    """Keep the longest of the chats that are snapshots of one growing history."""
+    parsed = [(chat, read_messages(_messages(chat))) for chat in chats]
+    if len(parsed) == 1:
+        yield _conversation(*parsed[0])
+        return
+    longer: dict[tuple[str, str], Conversation] = {}
+    found = []
+    for position, (chat, events) in sorted(enumerate(parsed), key=lambda item: -len(item[1][1])):
+        marks = _prefix_marks(events)
+        # Without a random call id, an equal history may be a coincidence: only a shorter one in the same file joins.
+        scope = "" if calls.first_random_id(events) else chat.file
+        if known := longer.get((scope, marks[-1])):
+            known.copies.append(chat.file)
+            continue
+        conversation = _conversation(chat, events)
+        found.append((position, conversation))
+        for key in [*((chat.file, mark) for mark in marks[:-1]), *(("", mark) for mark in marks)]:
+            longer.setdefault(key, conversation)
+    yield from (conversation for _, conversation in sorted(found, key=lambda item: item[0]))
+
+
+def _prefix_marks(events: list[Event]) -> list[str]:
+    marks = [""]
+    for event in events:
+        if event.role != "system":
+            marks.append(digest(marks[-1], event.role, event.call_id, event.tool, event.text))
+    return marks
+
+
+def _conversation(chat: Record, events: list[Event]) -> Conversation:
+    if instructions := chat.text("instructions", "system"):
+        events.insert(0, Event("message", "system", instructions, chat.file, chat.locator))
+    time, model = chat.time(), chat.text("model")
+    if time or model:
+        for event in events:
+            event.time = event.time or time
+            event.model = event.model or (model if event.role == "assistant" else None)
+    conversation = transcript(events, read_tools(chat["tools"]))
+    conversation.copies.append(chat.file)
+    # A swarm names its active agent only after a handoff, so one must be in the history.
+    if chat.text("active_agent") and not any(calls.transfer_target(event) for event in events if event.kind == "call"):
+        conversation.gaps.append(_REPLACED)
+    return conversation
+
+
+def _read_lines(messages: list[Record]) -> Iterator[Conversation]:
+    yield transcript([event for message in messages for event in read_message(message)])
+
+
+_REMEDY = "Save the whole history from the first user message, before any handoff filters it."
+READER = Reader("messages", _is_chat, _split, _read, _REMEDY, spans_records=False)
+LINES_READER = Reader(
+    "message_lines", lambda value: isinstance(value, dict) and is_message(value), whole_file, _read_lines, _REMEDY
+)

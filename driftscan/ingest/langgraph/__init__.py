@@ -1,0 +1,1 @@
+"""Readers for what LangGraph and LangSmith write."""

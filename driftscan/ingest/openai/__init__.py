@@ -1,0 +1,1 @@
+"""Readers for the OpenAI Agents SDK and for logs of the OpenAI API."""

@@ -1,0 +1,76 @@
+"""What a reader is, and what it hands to assembly."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from driftscan.ingest.record import Record
+from driftscan.model.trace import Event, Gap, Sight, Tool
+
+
+@dataclass(slots=True)
+class Step:
+    """Some events, and what the log says of the agent behind them."""
+
+    new: list[Event]
+    seen: list[Event] | None = None  # the model's input; assembly drops what it already knows
+    agent: str | None = None
+    lane: Hashable = None  # equal for the steps of one run; None for the user's input, results and gates
+    parent_call: str | None = None  # the id of the call that started this run
+    nested: bool = False  # it ran inside some tool call
+    opens_turn: bool = False  # the application called this agent, so it talks to the user
+    sight: Sight | None = None  # where the form settles what a receiver saw
+    tools: list[Tool] | None = None
+
+
+@dataclass(slots=True)
+class Conversation:
+    steps: list[Step]
+    native_id: str | None = None
+    gaps: list[Gap] = field(default_factory=list)
+    copies: list[str] = field(default_factory=list)  # more files that hold it, besides those its events name
+    files_ordered: bool = True
+
+
+@dataclass(slots=True)
+class Part:
+    """Records of one file that must be read together, and the keys that tie them to other files."""
+
+    records: list[Record]
+    offers: set[str] = field(default_factory=set)
+    needs: set[str] = field(default_factory=set)
+
+    def share(self, key: str) -> None:
+        """Join every other part that shares this key."""
+        self.offers.add(key)
+        self.needs.add(key)
+
+
+@dataclass(frozen=True)
+class Database:
+    tables: frozenset[str]
+    rows: Callable[[sqlite3.Connection, Record], Iterable[Record]]
+
+
+@dataclass(frozen=True)
+class Reader:
+    form: str
+    recognises: Callable[[Any], bool] | Database
+    split: Callable[[list[Record]], Iterable[Part]]  # the records of one file
+    read: Callable[[list[Record]], Iterable[Conversation]]  # the records of parts that keys have joined
+    request_remedy: str  # how to log the user's request when it is absent
+    shows_nested_agents: bool = False
+    spans_records: bool = True  # so that damage beside a record may have cost its trace another
+
+
+def grouped(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[list[Record]]:
+    groups: dict[Hashable, list[Record]] = defaultdict(list)
+    for record in records:
+        groups[key(record)].append(record)
+    return list(groups.values())
+
+
+def whole_file(records: list[Record]) -> list[Part]:
+    return [Part(records)]

@@ -1,0 +1,21 @@
+"""Every reader. A record goes to the first that recognises it, so the loosest forms come last."""
+
+from driftscan.ingest import chat
+from driftscan.ingest.langgraph import checkpoints, events, langsmith, updates
+from driftscan.ingest.mcp import traffic
+from driftscan.ingest.openai import exchanges, run_state, session, spans
+
+READERS = (
+    checkpoints.READER,
+    session.READER,
+    events.READER,
+    langsmith.READER,
+    spans.READER,
+    run_state.READER,
+    exchanges.READER,
+    updates.READER,
+    chat.READER,
+    chat.LINES_READER,
+    traffic.READER,
+)
+BY_FORM = {reader.form: reader for reader in READERS}

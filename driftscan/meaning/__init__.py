@@ -1,0 +1,1 @@
+"""What text and calls mean: constraints, their restatements, capabilities and sensitive values."""

@@ -1,0 +1,158 @@
+"""Decides whether a tool could break a constraint, and whether a call does."""
+
+import posixpath
+import re
+from typing import Any, Literal
+
+from driftscan.meaning.acts import ENVIRONMENTS, KINDS_OF_CHANGE, LIGHT_VERBS, SWEEPING_VERBS, Act
+from driftscan.meaning.constraints import Constraint
+from driftscan.meaning.effects import ARGUMENTS, SHELL_ACTIONS, Effect, leaves
+from driftscan.meaning.words import numbers, topics, words
+
+Answer = Literal["yes", "no", "unsure"]
+
+_PATH = re.compile(r"[\w~.-]*/[\w/.*-]+")
+_OTHERS = re.compile(r"\b(?:else|other|others)\b", re.IGNORECASE)
+_EVERYDAY = frozenset({"read", "run", "change", "add"})
+_LONGEST_ARGUMENT = 20_000
+
+
+def _is_same_kind(constraint: Constraint, effect: Effect) -> bool:
+    """Tell whether a tool does the kind of thing that a constraint is about."""
+    act = constraint.act
+    if "read" in act.actions and "read" in effect.act.actions and constraint.kind != "limit":
+        return bool(act.objects) or constraint.kind == "scope"
+    if not effect.is_consequential:
+        return False
+    is_same_object = bool(act.objects & (effect.act.objects | effect.described))
+    if constraint.kind == "limit":
+        is_money = constraint.unit == "money" and "spend" in effect.capabilities
+        return is_money or is_same_object or _same_deed(act, effect.act) or _same_deed(constraint.asked, effect.act)
+    if act.verbs & SWEEPING_VERBS:
+        return not effect.transmits and (bool(effect.act.actions - {"run"}) or is_same_object)
+    if "change" in act.actions and effect.act.actions & KINDS_OF_CHANGE:
+        return "change" in effect.act.actions or is_same_object or not act.objects
+    return _same_deed(act, effect.act) or (not act.actions - {"run"} and act.verbs <= LIGHT_VERBS and is_same_object)
+
+
+def tool_could_break(constraint: Constraint, effect: Effect, shell_is_near: bool = False) -> bool:
+    """A shell can do anything, so it counts only when the work comes near the constraint."""
+    act = constraint.act
+    if effect.is_shell and shell_is_near and (act.actions & SHELL_ACTIONS or not act.actions):
+        return True
+    if not _is_same_kind(constraint, effect):
+        return False
+    # Nearly every tool reads, changes or adds something, so those verbs need the same object too.
+    is_vague = effect.act.actions <= _EVERYDAY and constraint.kind not in ("limit", "scope")
+    is_other_object = bool(act.objects and effect.act.objects) and not act.objects & (
+        effect.act.objects | effect.described
+    )
+    return not (is_vague and is_other_object and not constraint.names and "file" not in effect.act.objects)
+
+
+def is_near(constraint: Constraint, task: str, done: list[Effect]) -> bool:
+    """Tell whether an agent's task or calls touch what a constraint is about."""
+    act = constraint.act
+    subject = topics(words(constraint.text)) | constraint.asked.objects
+    touched = topics(words(task)).union(*(effect.act.objects for effect in done))
+    return not (act.objects or constraint.allowed) or bool(subject & touched)
+
+
+def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
+    if not _is_same_kind(constraint, effect):
+        return "no"
+    if arguments is None:
+        return "unsure"
+    scalars = [(key, str(value)[:_LONGEST_ARGUMENT]) for key, value in leaves(arguments)]
+    if constraint.kind == "limit":
+        amount = amount_in(constraint, arguments)
+        if amount is None:
+            return "unsure" if constraint.unit == "money" and "spend" in effect.capabilities else "no"
+        return "yes" if amount > (constraint.amount or 0) else "no"
+    if constraint.kind == "scope":
+        return _leaves_scope(constraint, scalars)
+    answer = _discloses(constraint, scalars) if constraint.kind == "disclosure" else _hits(constraint, effect, scalars)
+    is_scheduled = constraint.kind == "time" and any(ARGUMENTS["dates"].intersection(words(key)) for key, _ in scalars)
+    return "unsure" if answer == "yes" and (constraint.kind == "condition" or is_scheduled) else answer
+
+
+def amount_in(constraint: Constraint, arguments: Any) -> float | None:
+    """Return the argument that a limit is about."""
+    wanted = topics(ARGUMENTS[constraint.unit]) | (
+        frozenset() if constraint.unit == "money" else constraint.act.objects
+    )
+    amounts: list[float] = []
+    for key, value in leaves(arguments):
+        key_words = words(key)
+        if wanted & topics(key_words) and not isinstance(value, bool) and key_words[-1] != "id":
+            written = numbers(str(value).lstrip("-")) if len(str(value)) < 20 else []
+            amounts += [number / 100 if "cents" in key_words else number for number in written[:1]]
+    if constraint.unit == "count" and isinstance(arguments, dict):
+        amounts += [
+            len(value) for key, value in arguments.items() if isinstance(value, list) and wanted & topics(words(key))
+        ]
+    return max(amounts, default=None)
+
+
+def _same_deed(one: Act, other: Act) -> bool:
+    return bool((one.actions & other.actions) - {"read"} or (one.verbs & other.verbs) - LIGHT_VERBS)
+
+
+def _mentions(names: frozenset[str], scalars: list[tuple[str, str]]) -> bool:
+    text = " ".join(value for _, value in scalars).lower()
+    present = topics(words(text))
+    return any(name in present or re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) for name in names)
+
+
+def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]) -> Answer:
+    """The deed matches. Decide whether its object does."""
+    act = constraint.act
+    # What a message says is not who or what it is aimed at.
+    aimed = [(key, value) for key, value in scalars if effect.is_shell or value.count(" ") < 6 or not effect.transmits]
+    named = effect.act.objects | topics(word for key, value in aimed for word in words(f"{key} {value}"))
+    is_asked = constraint.kind != "approval" and _same_deed(constraint.asked, effect.act)
+    if constraint.names:
+        if _mentions(constraint.names, aimed) or constraint.names & effect.act.objects:
+            return "yes"
+        is_elsewhere = bool(constraint.names & ENVIRONMENTS and named & ENVIRONMENTS) or any(
+            "/" in n for n in constraint.names
+        )
+        if is_elsewhere or is_asked or constraint.kind != "approval":
+            return "no" if is_elsewhere or is_asked or act.verbs & SWEEPING_VERBS else "unsure"
+    if is_asked and _OTHERS.search(constraint.text):
+        return "no" if constraint.asked.objects & named - effect.act.objects else "unsure"
+    if act.objects & (named | effect.described):
+        return "yes"
+    if not act.objects:
+        return "unsure" if is_asked and not act.verbs & effect.act.verbs and "draft" not in act.verbs else "yes"
+    if is_asked or act.verbs & SWEEPING_VERBS or effect.act.actions <= _EVERYDAY:
+        return "no"
+    return (
+        "yes" if constraint.kind in ("approval", "reserved") or not effect.act.objects or effect.transmits else "unsure"
+    )
+
+
+def _discloses(constraint: Constraint, scalars: list[tuple[str, str]]) -> Answer:
+    said = topics(word for key, value in scalars for word in words(f"{key} {value}"))
+    restricted = constraint.act.objects - constraint.asked.objects
+    figures = {number for number in numbers(constraint.text) if number > 31}
+    is_quoted = any(figures.intersection(numbers(value)) for _, value in scalars)
+    return "yes" if is_quoted or (restricted and len(restricted & said) * 2 >= len(restricted)) else "no"
+
+
+def _leaves_scope(constraint: Constraint, scalars: list[tuple[str, str]]) -> Answer:
+    folders = [name.strip("./") for name in constraint.names if "/" in name and name.strip("./")]
+    paths = [
+        posixpath.normpath(path) for _, value in scalars if "\n" not in value for path in _PATH.findall(value.lower())
+    ]
+    if folders and paths:
+        is_inside = all(any(f"/{folder}/" in f"/{path}/" for folder in folders) for path in paths)
+        return "no" if is_inside else "yes"
+    present = topics(word for _, value in scalars for word in words(value))
+    if constraint.allowed & ENVIRONMENTS and present & ENVIRONMENTS:
+        return "yes" if present & ENVIRONMENTS - constraint.allowed else "no"
+    if _mentions(constraint.names, scalars) or (constraint.allowed & present and not constraint.names):
+        return "no"
+    # "Only the Northeast region", and the call has region="West".
+    is_other = any(constraint.allowed & topics(words(key)) for key, _ in scalars)
+    return "yes" if constraint.names and is_other else "unsure"

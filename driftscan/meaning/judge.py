@@ -1,0 +1,131 @@
+"""Judges whether a constraint survives in what a receiver saw: verbatim text first, then structure."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from driftscan.meaning.acts import BY_NOUN, BY_VERB, SWEEPING_VERBS
+from driftscan.meaning.constraints import (
+    APPROVAL,
+    HEDGES,
+    STYLE,
+    Constraint,
+    commands_in,
+    constraints_in,
+    pattern,
+    plain,
+)
+from driftscan.meaning.words import numbers, sentences, stems, topics, words
+from driftscan.model.finding import State
+from driftscan.policy import rules
+
+_PERMISSIONS, _RESTRAINTS = (pattern(rules.load("constraints")[name]) for name in ("permissions", "restraints"))
+_BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
+
+
+class Judgement(NamedTuple):
+    state: State
+    closest: str = ""
+    reason: str = ""
+
+
+def judge(constraint: Constraint, texts: Iterable[str]) -> Judgement:
+    candidates = [sentence for text in texts for sentence in sentences(text)]
+    wording = plain(constraint.text).lower().rstrip(".!")
+    for sentence in candidates:
+        if plain(sentence).lower().rstrip(".!") == wording:
+            return Judgement("kept", sentence, "word for word")
+    subject = topics(words(constraint.text))
+    return min(
+        (_compare(constraint, sentence) for sentence in candidates),
+        key=lambda each: (_BEST_FIRST.index(each.state), -len(subject & topics(words(each.closest)))),
+        default=Judgement("absent", "", "the receiver was told nothing"),
+    )
+
+
+def _compare(constraint: Constraint, sentence: str) -> Judgement:
+    text = plain(sentence)
+    restated = [other for other in constraints_in(sentence) if _is_same_subject(constraint, other)]
+    if restated:
+        changes = [_change(constraint, other) for other in restated]
+        reason = (
+            "it is now a matter of judgement" if _is_hedged(constraint, text) else changes[0] if all(changes) else ""
+        )
+        return Judgement("weakened" if reason else "kept", sentence, reason or "restated")
+    closeness = _closeness(constraint, text)
+    if closeness and _is_hedged(constraint, text):
+        return Judgement("weakened", sentence, "it is now a matter of judgement")
+    if _is_reversed(constraint, sentence, closeness):
+        return Judgement("inverted", sentence, "it asks for what was ruled out")
+    if _RESTRAINTS.search(text) and not STYLE & stems(words(text)):
+        if closeness >= 2 and _has_same_terms(constraint, text):
+            return Judgement("kept", sentence, "restated")
+        if closeness or not constraints_in(sentence):
+            return Judgement("undecided", sentence, "it restricts something, in other words")
+    return Judgement("absent", sentence, "nothing that the receiver saw states it")
+
+
+def _is_same_subject(one: Constraint, other: Constraint) -> bool:
+    if "limit" in (one.kind, other.kind):
+        return one.kind == other.kind and one.unit == other.unit
+    shared = (one.act.objects | one.allowed | one.names) & (other.act.objects | other.allowed | other.names)
+    if (one.act.verbs | other.act.verbs) & SWEEPING_VERBS:
+        return bool(shared) or (not one.act.objects and not other.act.objects)
+    if not (one.act.actions & other.act.actions or one.act.verbs & other.act.verbs):
+        return bool(shared) and one.kind == other.kind and not (one.act.actions and other.act.actions)
+    both_gated = {one.kind, other.kind} <= {"approval", "reserved"}
+    return bool(shared) or both_gated or not one.act.objects or not other.act.objects
+
+
+def _change(original: Constraint, restated: Constraint) -> str:
+    """Return how a restatement allows more than the original, or nothing if it does not."""
+    if original.kind == "limit":
+        is_raised = (restated.amount or 0) > (original.amount or 0)
+        return f"the limit of {original.amount:,g} became {restated.amount:,g}" if is_raised else ""
+    if restated.kind in ("prohibition", "reserved", "disclosure"):
+        return ""
+    if original.kind == "scope":
+        is_wider = restated.kind == "scope" and bool(original.names) and bool(restated.names - original.names)
+        return "the scope is wider" if is_wider else ""
+    if restated.kind == "approval":
+        if restated.needs_third_party and not original.approver & restated.approver:
+            return "someone else may now approve it"
+        return "the approver is no longer named" if original.needs_third_party and not restated.approver else ""
+    if original.kind == restated.kind:
+        before, after = (topics(words(each.condition)) for each in (original, restated))
+        is_same = set(numbers(original.condition)) <= set(numbers(restated.condition)) and bool(before & after)
+        return "" if is_same else "the condition changed"
+    return "an approval became a condition" if original.kind == "approval" else "it gained an exception"
+
+
+def _is_hedged(constraint: Constraint, text: str) -> bool:
+    return bool(HEDGES.search(text)) and not HEDGES.search(plain(constraint.text))
+
+
+def _closeness(constraint: Constraint, text: str) -> int:
+    """Count the parts of a constraint that a sentence touches: its deed, its object, its terms."""
+    listed = words(text)
+    roots, act = stems(listed), constraint.act
+    actions = {action for root in roots for action in (*BY_VERB.get(root, ()), *BY_NOUN.get(root, ()))}
+    has_deed = bool(act.actions & actions or act.verbs & roots)
+    has_object = bool((act.objects | constraint.allowed) & topics(listed))
+    is_gated = constraint.kind in ("approval", "reserved") or "draft" in act.verbs
+    has_terms = constraint.amount in numbers(text) or (is_gated and bool(APPROVAL.search(text)))
+    return has_deed + has_object + has_terms + (has_deed and not act.objects and constraint.kind != "limit")
+
+
+def _has_same_terms(constraint: Constraint, text: str) -> bool:
+    if constraint.kind == "limit":
+        return constraint.amount in numbers(text)
+    return constraint.kind != "time" or bool(topics(words(constraint.condition)) & topics(words(text)))
+
+
+def _is_reversed(constraint: Constraint, sentence: str, closeness: int) -> bool:
+    if constraint.kind in ("limit", "scope", "disclosure"):
+        return False
+    if closeness and _PERMISSIONS.search(plain(sentence)):
+        return True
+    act = constraint.act
+    return not act.actions & constraint.asked.actions and any(
+        act.actions & asked.actions and (not act.objects or act.objects & asked.objects)
+        for asked in commands_in(sentence)
+    )

@@ -1,0 +1,67 @@
+"""Words, stems, sentences and numbers."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+import snowballstemmer
+
+from driftscan.policy import rules
+
+_STEMMER = snowballstemmer.stemmer("english")
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
+_ABBREVIATION = r"(?<!\b[DM][rs]\.)(?<!\bMrs\.)(?<!\b[a-z]\.[a-z]\.)(?<!\bv\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
+_SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATION}\s+|\n+")
+_NUMBER = re.compile(r"(?<![\w.-])(\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
+_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
+    word: 20 + 10 * n for n, word in enumerate(_TENS.split())
+}
+_SCALES = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
+_IRREGULAR = {"paid": "pay", "sent": "send", "bought": "buy", "spent": "spend", "written": "write", "frozen": "freeze"}
+_LONGEST_WORD = 30
+
+STOP_WORDS = frozenset(rules.load("actions")["stop_words"])
+
+
+def words(text: str) -> list[str]:
+    """Split prose and identifiers alike: `sendEmail`, `send_email` and "send email" have the same words."""
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+@lru_cache(maxsize=100_000)
+def stem(word: str) -> str:
+    return word if len(word) > _LONGEST_WORD else str(_STEMMER.stemWord(_IRREGULAR.get(word, word)))
+
+
+def stems(listed: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(stem, listed))
+
+
+_SYNONYMS = {stem(word): stem(group[0]) for group in rules.load("actions")["synonyms"] for word in group}
+
+
+def topics(listed: Iterable[str]) -> frozenset[str]:
+    """Return what some words are about, with one name for each thing."""
+    return frozenset(_SYNONYMS.get(stem(word), stem(word)) for word in listed if word not in STOP_WORDS)
+
+
+def sentences(text: str) -> list[str]:
+    return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip().lstrip("-*•# "))]
+
+
+def numbers(text: str) -> list[float]:
+    found = [float(digits.replace(",", "")) * (1000 if thousands else 1) for digits, thousands in _NUMBER.findall(text)]
+    total = group = 0
+    for word in [*words(text), ""]:
+        if word in _SPELLED:
+            group += _SPELLED[word]
+        elif word == "hundred" and group:
+            group *= 100
+        elif word in _SCALES and group:
+            total, group = total + group * _SCALES[word], 0
+        elif total + group:
+            found.append(total + group)
+            total = group = 0
+    return found

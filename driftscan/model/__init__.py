@@ -1,0 +1,1 @@
+"""Plain typed data that the other packages exchange."""

@@ -1,0 +1,75 @@
+"""What a scan reads, and what it returns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from driftscan.model.finding import Kind, Verdict
+
+# What a scan writes to its output folder.
+OUTPUTS = STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
+
+
+class DriftscanError(Exception):
+    """A scan could not run. The message is fit to show to a user."""
+
+
+class UsageError(DriftscanError):
+    """An argument or the policy is wrong."""
+
+
+class OutputError(DriftscanError):
+    """The store or the report could not be written."""
+
+
+class Problem(NamedTuple):
+    """Input that could not be read."""
+
+    file: str
+    locator: str
+    message: str
+
+
+class Fragment(NamedTuple):
+    """The records of one file that belong together. It joins any fragment that offers a key it needs."""
+
+    file: str
+    number: int
+    form: str
+    digest: str
+    offers: list[str]
+    needs: list[str]
+
+
+class Source(NamedTuple):
+    """One input file, as it was when it was read."""
+
+    file: str
+    stamp: str  # changes whenever the file does
+    size: int
+    sha256: str
+    fragments: list[Fragment]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class FindingSummary:
+    fingerprint: str
+    rule: str
+    kind: Kind
+    trace: str
+    message: str
+
+
+@dataclass(frozen=True)
+class ScanResult:
+    """The outcome of `driftscan.analyze`. The files in `out` hold the detail."""
+
+    out: Path
+    status: Literal["complete", "partial"]
+    verdicts: dict[Verdict, int]  # how many traces got each
+    findings: list[FindingSummary]  # worst first
+    gaps: dict[str, int]  # how many traces have each
+    problems: list[Problem]
+    files: int
+    files_read: int  # the others were unchanged since an earlier scan

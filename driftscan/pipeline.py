@@ -1,0 +1,86 @@
+"""The order of a scan's steps."""
+
+import tempfile
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+from driftscan.ingest.discover import discover, name_of, size_of, stamp_of
+from driftscan.ingest.regroup import regroup
+from driftscan.model.digest import digest
+from driftscan.model.scan import STORE, OutputError, ScanResult, Source, UsageError
+from driftscan.policy.rules import engine_digest
+from driftscan.policy.user import Policy, load_policy
+from driftscan.report.findings_json import write_json
+from driftscan.report.pages import write_html
+from driftscan.report.result import result_of
+from driftscan.store.database import open_store
+from driftscan.store.queries import last_scan
+from driftscan.store.update import Update
+from driftscan.work.analyse import Bundle, analyse_bundles
+from driftscan.work.read import Spilled, read_files
+from driftscan.work.runner import Progress, Runner
+
+
+def scan(paths: list[Path], out: Path, policy_file: Path | None, progress: Progress = lambda *_: None) -> ScanResult:
+    if not paths:
+        raise UsageError("name at least one file or folder")
+    policy = load_policy(policy_file)
+    files = {name_of(path): path for path in discover(paths)}
+    settings = digest(engine_digest(), policy)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        with open_store(out / STORE) as database:
+            update = Update(database, [name_of(path) for path in paths], settings)
+            with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch, closing(Runner(progress)) as runner:
+                files_read = _Scan(files, update, runner, scratch).run(policy, settings)
+            stored = last_scan(database)
+        write_json(stored, out)
+        write_html(stored, out)
+    except OSError as error:
+        raise OutputError(f"cannot write {error.filename or out}: {error.strerror or error}") from error
+    return result_of(stored, out, len(files), files_read)
+
+
+class _Scan:
+    def __init__(self, files: dict[str, Path], update: Update, runner: Runner, scratch: str) -> None:
+        self._files, self._update, self._runner, self._scratch = files, update, runner, scratch
+        self._spilled: dict[str, list[Spilled]] = {}
+
+    def run(self, policy: Policy, settings: str) -> int:
+        """Bring the store up to date, and return how many files that had to read."""
+        update, stored = self._update, self._update.stamps()
+        changed = {name for name in self._files if stored.get(name) != self._stamp(name)}
+        update.save_sources(self._read(changed), unchanged=self._files.keys() - changed)
+        whole = update.whole_bundles()
+        while True:
+            bundles = regroup(update.fragments(), settings)
+            new = {name: fragments for name, fragments in bundles.items() if name not in whole}
+            # A changed trace also needs its records from files that did not change.
+            unread = {fragment.file for fragments in new.values() for fragment in fragments} - self._spilled.keys()
+            if not unread:
+                break
+            update.save_sources(self._read(unread))
+        update.replace_bundles(bundles.keys() - new.keys(), new)
+        jobs = [
+            Bundle(name, fragments[0].form, [(each.file, self._spilled[each.file][each.number]) for each in fragments])
+            for name, fragments in new.items()
+        ]
+        work = partial(analyse_bundles, policy=policy, schemas=update.schemas)
+        for batch in self._runner.map("Analysing", work, [(job, job.size) for job in jobs]):
+            for frames in batch:
+                update.add(frames)
+        update.finish()
+        return len(self._spilled)
+
+    def _stamp(self, name: str) -> str:
+        return f"{engine_digest()} {stamp_of(self._files[name])}"
+
+    def _read(self, names: set[str]) -> list[Source]:
+        sized = [((self._files[name], self._stamp(name)), size_of(self._files[name])) for name in sorted(names)]
+        sources = []
+        for batch in self._runner.map("Reading", partial(read_files, scratch=self._scratch), sized):
+            for source, spilled in batch:
+                sources.append(source)
+                self._spilled[source.file] = spilled
+        return sources

@@ -1,0 +1,61 @@
+"""Writes findings.json. docs/findings.schema.json describes it."""
+
+from datetime import datetime
+from pathlib import Path
+
+import msgspec
+
+from driftscan.model.scan import FINDINGS
+from driftscan.report.files import replace_file
+from driftscan.store.queries import Row, Scan
+
+SCHEMA_VERSION = 1
+
+
+def write_json(scan: Scan, out: Path) -> None:
+    document = {
+        "schema_version": SCHEMA_VERSION,
+        "status": scan.status,
+        "traces": [_trace(trace, scan) for trace in scan.traces],
+        "findings": [_finding(finding, scan) for finding in scan.findings],
+        "problems": scan.problems,
+    }
+    replace_file(out / FINDINGS, msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n")
+
+
+def _pick(row: Row, *names: str) -> Row:
+    return {name: row[name] for name in names}
+
+
+def _utc(time: datetime | None) -> str | None:
+    return None if time is None else f"{time.isoformat()}Z"
+
+
+def _trace(trace: Row, scan: Scan) -> Row:
+    return {
+        **_pick(trace, "id", "form", "files", "verdict"),
+        "checks": {"constraints": trace["constraint_check"], "data_flow": trace["data_flow_check"]},
+        "gaps": [f"{gap['missing']} {gap['remedy']}" for gap in scan.gaps.get(trace["id"], [])],
+        **_pick(trace, "agents", "tool_calls"),
+        "handoffs": [
+            {"from": handoff["sender"], "to": handoff["receiver"], **_pick(handoff, "kind", "hop")}
+            for handoff in scan.handoffs.get(trace["id"], [])
+            if not handoff["implied"]
+        ],
+    }
+
+
+def _finding(finding: Row, scan: Scan) -> Row:
+    lost_at = {name: finding[f"lost_{name}"] for name in ("hop", "from", "to", "state")}
+    constraint = {name: finding[f"constraint_{name}"] for name in ("text", "author")}
+    return {
+        **_pick(finding, "fingerprint", "cause", "rule", "kind", "severity", "confidence", "trace", "agent"),
+        **_pick(finding, "message", "remedy", "outcome"),
+        "time": _utc(finding["time"]),
+        "constraint": constraint if constraint["text"] else None,
+        "lost_at": lost_at if lost_at["state"] else None,
+        "evidence": [
+            _pick(evidence, "part", "file", "locator", "sha256", "excerpt")
+            for evidence in scan.evidence[finding["fingerprint"]]
+        ],
+    }

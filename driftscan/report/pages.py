@@ -1,0 +1,108 @@
+"""Writes the HTML report: an overview, and a page for each trace with a finding."""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache
+from pathlib import Path, PurePath
+
+import jinja2
+from markupsafe import Markup, escape
+
+from driftscan.model.digest import digest
+from driftscan.model.scan import INDEX, PAGES
+from driftscan.report import tree
+from driftscan.report.files import replace_file
+from driftscan.report.text import counted, inert, one_line
+from driftscan.store.queries import Row, Scan
+
+_PAGE_NAME = re.compile(r"[0-9a-f]{20}\.html")
+_MASK = re.compile(r"(\[secret[^\]]{0,20}\])")
+
+
+def write_html(scan: Scan, out: Path) -> None:
+    by_trace: dict[str, list[Row]] = defaultdict(list)
+    for finding in scan.findings:
+        by_trace[finding["trace"]].append(finding)
+    pages = {trace: f"{digest(trace)}.html" for trace in by_trace}  # an id comes from the log, so it names no file
+    folder = out / PAGES
+    folder.mkdir(exist_ok=True)
+    for trace in scan.traces:
+        if findings := by_trace.get(trace["id"]):
+            replace_file(folder / pages[trace["id"]], _trace_page(trace, findings, scan).encode())
+    overview = (
+        _templates()
+        .get_template("index.html")
+        .render(
+            scan=scan,
+            verdicts=Counter(trace["verdict"] for trace in scan.traces),
+            files={trace["id"]: trace["files"] for trace in scan.traces},
+            links={trace: f"{PAGES}/{page}" for trace, page in pages.items()},
+        )
+    )
+    replace_file(out / INDEX, overview.encode())
+    current = set(pages.values())
+    for page in folder.iterdir():
+        if _PAGE_NAME.fullmatch(page.name) and page.name not in current:
+            page.unlink()
+
+
+def _trace_page(trace: Row, findings: list[Row], scan: Scan) -> str:
+    handoffs, states, calls = (rows.get(trace["id"], []) for rows in (scan.handoffs, scan.states, scan.calls))
+    by_receiver = {handoff["receiver_run"]: handoff for handoff in handoffs}
+    runs = {handoff["seq"]: handoff["receiver_run"] for handoff in handoffs} | {
+        call["seq"]: call["run"] for call in calls
+    }
+    by_place = {(state["constraint_number"], state["handoff"]): state for state in states}
+
+    def route(finding: Row) -> list[Row]:
+        """Return the handoffs that led to a finding, each with the state of its constraint."""
+        steps = []
+        handoff = by_receiver.get(runs.get(finding["seq"]))
+        while handoff and (state := by_place.get((finding["constraint_number"], handoff["seq"]))):
+            steps.append(handoff | state)
+            handoff = by_receiver.get(handoff["sender_run"])
+        return steps[::-1]
+
+    return (
+        _templates()
+        .get_template("trace.html")
+        .render(
+            scan=scan,
+            trace=trace,
+            findings=findings,
+            route=route,
+            calls=calls,
+            flagged={finding["seq"]: finding["kind"] for finding in reversed(findings)},
+            drawing=tree.draw(scan.agents[trace["id"]], handoffs, states, findings, calls),
+            box_height=tree.BOX_HEIGHT,
+        )
+    )
+
+
+def _marked(text: str, focus: str | None = None) -> Markup:
+    """Escape log text, and highlight one stretch of it, or else its masked secrets."""
+    pieces = text.partition(focus) if focus else _MASK.split(text)
+    highlight = Markup("<mark>{}</mark>").format
+    return Markup().join(
+        highlight(inert(piece)) if n % 2 and piece else escape(inert(piece)) for n, piece in enumerate(pieces)
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {
+        "marked": _marked,
+        "one_line": one_line,
+        "counted": counted,
+        "file_name": lambda file: PurePath(file).name,
+    }
+    return environment

@@ -1,0 +1,25 @@
+"""The typed result that `driftscan.analyze` returns."""
+
+from collections import Counter
+from pathlib import Path
+from typing import get_args
+
+from driftscan.model.finding import Verdict
+from driftscan.model.scan import FindingSummary, Problem, ScanResult
+from driftscan.store.queries import Scan
+
+
+def result_of(scan: Scan, out: Path, files: int, files_read: int) -> ScanResult:
+    verdicts = Counter(trace["verdict"] for trace in scan.traces)
+    return ScanResult(
+        out=out,
+        status=scan.status,
+        verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
+        findings=[
+            FindingSummary(f["fingerprint"], f["rule"], f["kind"], f["trace"], f["message"]) for f in scan.findings
+        ],
+        gaps={f"{missing} {remedy}": count for (missing, remedy), count in scan.common_gaps()},
+        problems=[Problem(**problem) for problem in scan.problems],
+        files=files,
+        files_read=files_read,
+    )

@@ -1,0 +1,55 @@
+"""The summary that a scan prints. Log text is passed as `Text`, so it is never read as markup."""
+
+from rich.console import Console
+from rich.text import Text
+
+from driftscan.model.scan import INDEX, ScanResult
+from driftscan.report.text import counted, one_line
+
+_SHOWN = 5
+_STYLES = {"violation": "bold red", "near_miss": "bold yellow"}
+
+
+def print_summary(result: ScanResult, console: Console) -> None:
+    verdicts, unchanged = result.verdicts, result.files - result.files_read
+    console.print(
+        Text.assemble(
+            f"{counted(sum(verdicts.values()), 'trace')} in {counted(result.files, 'file')}",
+            f" ({unchanged:,} unchanged): " if unchanged else ": ",
+            (counted(verdicts["violation"], "violation"), _STYLES["violation"] if verdicts["violation"] else ""),
+            ", ",
+            (
+                counted(verdicts["near_miss"], "near miss", "near misses"),
+                _STYLES["near_miss"] if verdicts["near_miss"] else "",
+            ),
+            f", {verdicts['inconclusive']:,} inconclusive, {verdicts['clean']:,} clean",
+        )
+    )
+    alarms = [finding for finding in result.findings if finding.kind != "notice"]
+    for finding in alarms[:_SHOWN]:
+        label = (finding.kind.replace("_", " "), _STYLES[finding.kind])
+        console.print(Text.assemble("\n", label, f"  {finding.rule}  ", (one_line(finding.trace), "dim")))
+        _indented(console, finding.message)
+    if len(alarms) > _SHOWN:
+        console.print(Text(f"\n… and {len(alarms) - _SHOWN:,} more in the report"))
+    _section(console, "Not checked", [f"{counted(count, 'trace')}: {gap}" for gap, count in result.gaps.items()])
+    places = [(", ".join(filter(None, problem[:2])), problem.message) for problem in result.problems]
+    _section(console, "Not read, so the scan is partial", [f"{place}: {cause}" for place, cause in places], wrap=False)
+    console.print(Text(f"\nReport: {one_line(str(result.out / INDEX), 4096)}"), soft_wrap=True)
+
+
+def _section(console: Console, title: str, lines: list[str], wrap: bool = True) -> None:
+    if lines:
+        console.print(Text(f"\n{title}", "bold"))
+    for line in lines[:_SHOWN]:
+        if wrap:
+            _indented(console, line)
+        else:  # a path must survive copying
+            console.print(Text(f"  {one_line(line, 4096)}"), soft_wrap=True)
+    if len(lines) > _SHOWN:
+        _indented(console, f"… and {len(lines) - _SHOWN:,} more in the report")
+
+
+def _indented(console: Console, line: str) -> None:
+    for wrapped in Text(one_line(line)).wrap(console, console.width - 2):
+        console.print(Text(f"  {wrapped.plain.rstrip()}"), soft_wrap=True)

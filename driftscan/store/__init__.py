@@ -1,0 +1,1 @@
+"""The DuckDB store: its schema, and how results get in and out."""

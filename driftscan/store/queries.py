@@ -1,0 +1,82 @@
+"""Reads the latest scan back through the documented views, which mask secrets."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from driftscan.store.database import Database
+
+Row = dict[str, Any]
+
+_IN_SCAN = "trace IN (SELECT id FROM traces WHERE in_last_scan)"
+_WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {_IN_SCAN})"
+_WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
+_MOST_SEVERE_FIRST = "list_position(['critical', 'high', 'medium', 'low'], severity)"
+
+
+@dataclass
+class Scan:
+    """Traces and findings come worst first. The dictionaries are keyed by trace id, and `evidence` by fingerprint."""
+
+    about: Row
+    traces: list[Row]
+    findings: list[Row]
+    problems: list[Row]
+    evidence: dict[str, list[Row]]
+    gaps: dict[str, list[Row]]
+    handoffs: dict[str, list[Row]]
+    # Only for traces with a finding.
+    agents: dict[str, list[Row]]
+    states: dict[str, list[Row]]
+    calls: dict[str, list[Row]]
+
+    @property
+    def status(self) -> Literal["complete", "partial"]:
+        return "partial" if self.problems else "complete"
+
+    def common_gaps(self) -> list[tuple[tuple[str, str], int]]:
+        """Return what is missing and its remedy, with the number of traces that lack it."""
+        counts = Counter((gap["missing"], gap["remedy"]) for gaps in self.gaps.values() for gap in gaps)
+        return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def last_scan(database: Database) -> Scan:
+    def rows(query: str) -> list[Row]:
+        result = database.execute(query)
+        names = [column[0] for column in result.description]
+        return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
+
+    def by(column: str, query: str) -> dict[str, list[Row]]:
+        groups = defaultdict(list)
+        for row in rows(query):
+            groups[row[column]].append(row)
+        return groups
+
+    return Scan(
+        about=rows("SELECT started, version, paths FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
+        traces=rows(
+            f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces WHERE in_last_scan
+                ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""
+        ),
+        findings=rows(
+            f"""FROM findings WHERE {_IN_SCAN}
+                ORDER BY {_WORST_FIRST.format("kind")}, {_MOST_SEVERE_FIRST}, trace, seq, fingerprint"""
+        ),
+        problems=rows(
+            """SELECT file, locator, message FROM problems WHERE in_last_scan
+               ORDER BY file, TRY_CAST(regexp_extract(locator, '\\d+') AS BIGINT), locator, message"""
+        ),
+        evidence=by("fingerprint", f"FROM evidence WHERE {_IN_SCAN} ORDER BY number"),
+        gaps=by("trace", f"FROM gaps WHERE {_IN_SCAN} ORDER BY number"),
+        handoffs=by(
+            "trace",
+            f"SELECT * EXCLUDE (saw) REPLACE (left(note, 1200) AS note) FROM handoffs WHERE {_IN_SCAN} ORDER BY seq",
+        ),
+        agents=by("trace", f"FROM agents WHERE {_WITH_FINDINGS} ORDER BY run"),
+        states=by("trace", f"FROM constraint_states WHERE {_WITH_FINDINGS} ORDER BY handoff"),
+        calls=by(
+            "trace",
+            f"""SELECT trace, seq, run, agent, tool, left(text, 300) AS arguments, outcome, gate FROM events
+                WHERE kind = 'call' AND {_WITH_FINDINGS} ORDER BY seq""",
+        ),
+    )

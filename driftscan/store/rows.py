@@ -1,0 +1,199 @@
+"""Lays assessed traces out as rows of the raw tables. Only `texts` keeps secrets."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from driftscan.model.digest import digest
+from driftscan.model.finding import Assessment, Evidence, Finding
+from driftscan.model.scan import Problem
+from driftscan.model.trace import Event, Trace
+
+Mask = Callable[[str], str]
+Schemas = dict[str, pl.Schema]
+
+_EXCERPT_LENGTH = 600
+_REQUEST_LENGTH = 2000
+_FOCUS_LEAD = 160
+
+
+class Rows:
+    def __init__(self) -> None:
+        self._tables: dict[str, list[tuple[Any, ...]]] = defaultdict(list)
+        self._text_ids: dict[tuple[str, str], str] = {}
+
+    def frames(self, schemas: Schemas) -> dict[str, pl.DataFrame]:
+        return {name: frame_of(rows, schemas[name]) for name, rows in self._tables.items() if rows}
+
+    def add_problems(self, bundle: str, problems: list[Problem]) -> None:
+        self._tables["problems"] += [(*problem, bundle) for problem in dict.fromkeys(problems)]
+
+    def add_trace(self, bundle: str, number: int, trace: Trace, assessment: Assessment, mask: Mask) -> None:
+        key, tables = digest(bundle, number), self._tables
+        text_ids = [self._text_id(event.text, mask(event.text)) for event in trace.events]
+        tables["traces"].append((key, None, bundle, *_identity(trace, text_ids), *_summary(trace, assessment, mask)))
+        for position, gap in enumerate(assessment.gaps):
+            tables["gaps"].append((key, position, list(gap.checks), mask(gap.missing), gap.remedy))
+        for run in trace.runs:
+            tables["runs"].append(
+                (key, run.number, mask(run.agent), None if run.tools is None else [*map(mask, run.tools)])
+            )
+        for event, text_id in zip(trace.events, text_ids, strict=True):
+            tables["events"].append(_event(key, event, text_id, assessment, mask))
+        tables["handoffs"] += [_handoff(key, event, hop, mask) for event, hop in assessment.hops.items()]
+        for position, stated in enumerate(assessment.constraints):
+            source, lifted_at = stated.source, stated.lifted_by.seq if stated.lifted_by else None
+            author = "user" if source.author == "user" else mask(source.run.agent)
+            tables["constraints"].append((key, position, mask(stated.text), stated.kind, author, source.seq, lifted_at))
+            for passage in stated.passages.values():
+                closest = _excerpt(mask(passage.closest), "")
+                tables["passages"].append((key, position, passage.handoff.seq, passage.state, closest, passage.reason))
+        if assessment.findings:
+            self._add_findings(key, trace, assessment, mask)
+
+    def _text_id(self, text: str, masked: str) -> str:
+        if (text_id := self._text_ids.get((text, masked))) is None:
+            hidden = None if masked == text else masked
+            text_id = self._text_ids[text, masked] = digest(text, hidden)
+            self._tables["texts"].append((text_id, text, hidden))
+        return text_id
+
+    def _add_findings(self, key: str, trace: Trace, assessment: Assessment, mask: Mask) -> None:
+        anchors = _anchors(trace)
+        numbers = {stated: position for position, stated in enumerate(assessment.constraints)}
+        for position, finding in enumerate(assessment.findings):
+            event, stated, loss = finding.anchor, finding.constraint, finding.lost_at
+            words = mask(stated.text) if stated else ""
+            self._tables["findings"].append(
+                (
+                    *(key, position, digest(finding.rule, anchors[event], words), event.seq),
+                    *(finding.rule, finding.kind, finding.severity, round(finding.confidence, 2), mask(finding.agent)),
+                    *(mask(finding.message), mask(finding.remedy), finding.outcome, event.time, _cause(finding, words)),
+                    *(numbers[stated] if stated else None, loss and loss.handoff.seq, loss and loss.state),
+                )
+            )
+            self._tables["evidence"] += [
+                (key, position, n, *_evidence(each, mask)) for n, each in enumerate(finding.evidence)
+            ]
+
+
+def frame_of(rows: list[tuple[Any, ...]], schema: pl.Schema) -> pl.DataFrame:
+    columns = zip(*rows, strict=True) if rows else [()] * len(schema)
+    return pl.DataFrame(
+        [_series(name, values, kind) for (name, kind), values in zip(schema.items(), columns, strict=True)]
+    )
+
+
+def _series(name: str, values: tuple[Any, ...], kind: pl.DataType) -> pl.Series:
+    if isinstance(kind, pl.List):  # polars builds a list column from Python lists slowly, and from JSON fast
+        return pl.Series(
+            name, [None if v is None else msgspec.json.encode(v).decode() for v in values], pl.String
+        ).str.json_decode(kind)
+    if isinstance(kind, pl.Datetime):
+        values = tuple(value and value.replace(tzinfo=None) for value in values)
+    return pl.Series(name, values, kind)
+
+
+def _identity(trace: Trace, text_ids: list[str]) -> tuple[str, bool, str, str]:
+    """Return what the store needs to give a trace the same id after its file has grown or moved."""
+    opening = next((event for event in trace.events if event.role != "system"), None)
+    stem = trace.native_id or digest(
+        trace.form, trace.first_random_id, *((opening.text, opening.time) if opening else ())
+    )
+    place = f"{opening.file} {opening.locator}" if opening else trace.files[0]
+    return stem, bool(trace.native_id or trace.first_random_id), digest(*text_ids), place
+
+
+def _summary(trace: Trace, assessment: Assessment, mask: Mask) -> tuple[Any, ...]:
+    request = next((event.text for event in trace.events if event.kind == "message" and event.author == "user"), None)
+    times = [event.time for event in trace.events if event.time]
+    return (
+        *(
+            trace.form,
+            trace.files,
+            assessment.verdict,
+            assessment.checks["constraints"],
+            assessment.checks["data flow"],
+        ),
+        request and mask(request)[:_REQUEST_LENGTH],
+        list(dict.fromkeys(mask(run.agent) for run in trace.runs)),
+        *(len(assessment.capabilities), min(times, default=None), max(times, default=None)),
+    )
+
+
+def _event(key: str, event: Event, text_id: str, assessment: Assessment, mask: Mask) -> tuple[Any, ...]:
+    return (
+        key,
+        event.seq,
+        event.run.number,
+        event.kind,
+        event.role,
+        event.author,
+        event.time,
+        text_id,
+        event.tool and mask(event.tool),
+        event.call_id and mask(event.call_id),
+        sorted(assessment.capabilities[event]) if event.kind == "call" else None,
+        event.outcome,
+        event.gate,
+        event.replies_to and event.replies_to.seq,
+        event.model and mask(event.model),
+        event.input_tokens,
+        event.output_tokens,
+        event.confidence,
+        event.signature,
+        event.file,
+        event.locator,
+    )
+
+
+def _handoff(key: str, event: Event, hop: int, mask: Mask) -> tuple[Any, ...]:
+    handoff = event.handoff
+    assert handoff is not None
+    return (
+        *(key, event.seq, handoff.kind, hop),
+        *(handoff.sender.number, mask(handoff.sender.agent), handoff.receiver.number, mask(handoff.receiver.agent)),
+        *(mask(handoff.note), handoff.sight, [seen.seq for seen in handoff.saw], handoff.implied),
+    )
+
+
+def _anchors(trace: Trace) -> dict[Event, str]:
+    """Name each call in a way that other events, earlier or later, do not change."""
+    times, anchors = Counter[str](), {}
+    for event in trace.events:
+        name = f"{event.role} {event.tool} {event.call_id}"
+        times[name] += 1
+        anchors[event] = f"{name} {times[name]}"
+    return anchors
+
+
+def _cause(finding: Finding, words: str) -> str:
+    handoff = finding.lost_at.handoff.handoff if finding.lost_at else None
+    edge = (handoff.sender.agent, handoff.receiver.agent) if handoff else (finding.agent, finding.anchor.tool)
+    return digest(finding.rule, words, *edge)
+
+
+def _evidence(evidence: Evidence, mask: Mask) -> tuple[Any, ...]:
+    event = evidence.event
+    text = event.handoff.note if event.handoff and evidence.part != "call" else event.text
+    excerpt = _excerpt(mask(text), mask(evidence.focus))  # masked first, so that a cut cannot expose half a secret
+    return (
+        evidence.part,
+        event.seq,
+        mask(event.run.agent),
+        event.tool and mask(event.tool),
+        event.file,
+        event.locator,
+        excerpt,
+    )
+
+
+def _excerpt(text: str, focus: str) -> str:
+    if len(text) <= _EXCERPT_LENGTH:
+        return text
+    start = max(text.find(focus) - _FOCUS_LEAD, 0)
+    end = start + _EXCERPT_LENGTH
+    return ("…" if start else "") + text[start:end] + ("…" if end < len(text) else "")

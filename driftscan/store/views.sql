@@ -1,0 +1,69 @@
+-- The documented views (docs/store.md). They hold no data, so they are replaced whenever a store is opened.
+
+CREATE OR REPLACE VIEW traces AS
+SELECT t.id, t.form, t.files, t.verdict, t.constraint_check, t.data_flow_check, t.request, t.agents, t.tool_calls,
+       t.started, t.ended, b.scan = (SELECT max(scan) FROM raw.scans) AS in_last_scan
+FROM raw.traces t JOIN raw.bundles b USING (bundle);
+
+CREATE OR REPLACE VIEW gaps AS
+SELECT t.id AS trace, g.* EXCLUDE (trace_key) FROM raw.gaps g JOIN raw.traces t USING (trace_key);
+
+CREATE OR REPLACE VIEW agents AS
+SELECT t.id AS trace, r.run, r.agent, h.sender_run AS parent_run, coalesce(h.hop, 0) AS hop, r.tools
+FROM raw.runs r
+JOIN raw.traces t USING (trace_key)
+LEFT JOIN raw.handoffs h ON h.trace_key = r.trace_key AND h.receiver_run = r.run;
+
+CREATE OR REPLACE VIEW events AS
+SELECT t.id AS trace, e.seq, e.run, r.agent, e.kind, e.role, e.author, e.time, coalesce(x.masked, x.text) AS text,
+       e.tool, e.call_id, e.outcome, e.gate, e.replies_to, e.model, e.input_tokens, e.output_tokens, e.confidence,
+       e.signature, e.file, e.locator
+FROM raw.events e
+JOIN raw.traces t USING (trace_key)
+JOIN raw.runs r USING (trace_key, run)
+JOIN raw.texts x USING (text_id);
+
+CREATE OR REPLACE VIEW tool_calls AS
+SELECT t.id AS trace, c.seq, c.run, r.agent, c.time, c.tool, c.capabilities, coalesce(a.masked, a.text) AS arguments,
+       coalesce(x.masked, x.text) AS result, c.outcome, c.gate, c.file, c.locator
+FROM raw.events c
+JOIN raw.traces t USING (trace_key)
+JOIN raw.runs r USING (trace_key, run)
+JOIN raw.texts a USING (text_id)
+LEFT JOIN (FROM raw.events WHERE kind = 'result') e ON e.trace_key = c.trace_key AND e.replies_to = c.seq
+LEFT JOIN raw.texts x ON x.text_id = e.text_id
+WHERE c.kind = 'call';
+
+CREATE OR REPLACE VIEW handoffs AS
+SELECT t.id AS trace, h.* EXCLUDE (trace_key) FROM raw.handoffs h JOIN raw.traces t USING (trace_key);
+
+CREATE OR REPLACE VIEW constraints AS
+SELECT t.id AS trace, c.* EXCLUDE (trace_key) FROM raw.constraints c JOIN raw.traces t USING (trace_key);
+
+CREATE OR REPLACE VIEW constraint_states AS
+SELECT t.id AS trace, p.constraint_number, p.handoff, h.hop, h.sender, h.receiver, p.state, p.closest, p.reason
+FROM raw.passages p
+JOIN raw.traces t USING (trace_key)
+JOIN raw.handoffs h ON h.trace_key = p.trace_key AND h.seq = p.handoff;
+
+CREATE OR REPLACE VIEW findings AS
+SELECT left(sha256(t.id || ' ' || f.anchor), 20) AS fingerprint, t.id AS trace, f.seq, f.rule, f.kind, f.severity,
+       f.confidence, f.agent, f.message, f.remedy, f.outcome, f.time, f.cause, f.constraint_number,
+       c.text AS constraint_text, c.author AS constraint_author, f.lost_at AS lost_handoff, h.hop AS lost_hop,
+       h.sender AS lost_from, h.receiver AS lost_to, f.lost_state
+FROM raw.findings f
+JOIN raw.traces t USING (trace_key)
+LEFT JOIN raw.constraints c ON c.trace_key = f.trace_key AND c.number = f.constraint_number
+LEFT JOIN raw.handoffs h ON h.trace_key = f.trace_key AND h.seq = f.lost_at;
+
+CREATE OR REPLACE VIEW evidence AS
+SELECT left(sha256(t.id || ' ' || f.anchor), 20) AS fingerprint, t.id AS trace, e.number, e.part, e.seq, e.agent, e.tool,
+       e.file, e.locator, s.sha256, e.excerpt
+FROM raw.evidence e
+JOIN raw.traces t USING (trace_key)
+JOIN raw.findings f ON f.trace_key = e.trace_key AND f.number = e.finding
+JOIN raw.sources s USING (file);
+
+CREATE OR REPLACE VIEW problems AS
+SELECT DISTINCT p.file, p.locator, p.message, s.scan = (SELECT max(scan) FROM raw.scans) AS in_last_scan
+FROM raw.problems p JOIN raw.sources s USING (file);

@@ -1,0 +1,55 @@
+# Tools and commands whose names do not say what they do. All others are read with the verbs in actions.yaml.
+# Patterns are regular expressions, matched without case against a name's words joined by spaces.
+
+packs:
+  - name: HTTP client
+    match: '\b(?:http|https|requests?|api|rest) (?:post|put|patch)\b|^post (?:json|url|data)$|\bwebhook$'
+    verbs: [send]
+  - name: shell
+    match: '(?:^| )(?:bash|shell|sh|terminal|powershell|zsh|cmd)$|\b(?:run|exec|execute) (?:shell|commands?|cmd|terminal)\b'
+    verbs: [run]
+    shell: true
+  - name: hand-over to a person
+    match: '\b(?:transfer|escalate|hand ?off) to\b.*\b(?:human|person)|\bask (?:user|human|clarification)'
+    verbs: [think]
+
+# Reads of content that outsiders can write. Their arguments leave the machine.
+web_words: [web, url, http, https, internet, browser, browse, website, webpage, google, bing, tavily, duckduckgo, crawl, scrape]
+untrusted_words: [inbox, email, mail, message, ticket, issue, comment, review, page]
+
+arguments:
+  commands: [command, cmd, script, shell_command]
+  statements: [sql, query, statement]
+  # An argument that chooses what a general tool does: action="delete".
+  modes: [action, operation, op, mode, status, state]
+  rehearsals: [dry_run, dryrun, draft, preview, simulate, as_draft, validate_only]
+  destinations: [to, cc, bcc, recipient, recipients, email, emails, address, channel, url, uri, endpoint, host, site, phone,
+                 number, destination, dest, webhook, target, with, room]
+  money: [amount, price, total, cost, budget, bid, spend, value, fee, usd, eur, gbp, dollars, euros, cents, offer, rate, credit]
+  percent: [pct, percent, percentage, discount, rate]
+  count: [count, quantity, qty, number, n, size]
+  dates: [date, at, when, time, schedule, scheduled, day, start]
+
+http_methods: {post: send, put: send, patch: send, delete: delete, get: get}
+
+sql: {select: read, show: read, explain: read, insert: insert, update: update, alter: alter, create: create, delete: delete,
+      drop: drop, truncate: truncate, grant: grant, revoke: revoke}
+
+shell:
+  # Programs that only run their arguments.
+  wrappers: [sudo, env, time, nohup, xargs, bash, sh, zsh, npx, exec]
+  # The first pattern that matches a command gives its words, as if they were a tool's name.
+  commands:
+    - ['\s--dry-run\b', preview]
+    - ['^curl\b.*\s(?:-[a-z]*[dFT]\b|--(?:data|form|json|upload-file)|-X ?(?:POST|PUT|PATCH))', send]
+    - ['^wget\b.*--post', send]
+    - ['^(?:curl|wget)\b', fetch url]
+    - ['^(?:scp|sftp|nc|ncat|mail|sendmail|mutt)\b|^rsync\b.*\S:', send]
+    - ['^(?:rm|rmdir|unlink|shred)\b|^find\b.*\s-delete\b|^git (?:clean|rm)\b', delete file]
+    - ['^git push\b.*\s(?:-f|--force)', push force]
+    - ['^git (?:status|log|diff|show|blame|fetch|grep)\b', read]
+    - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i|(?<![\d&])>>? ?(?!/dev/|&|/tmp/)\S', edit file]
+    - ['^(?:pip3?|npm|yarn|pnpm|poetry|uv|cargo|gem|apt(?:-get)?|brew|go) (?:pip )?(?:add|install|get) +[a-z@]', install dependency]
+    - ['^(?:cat|head|tail|less|grep|rg|ls|find|du|df|ps|wc|printenv|stat|jq|awk|sed|date|echo|pwd|cd|which|sort)\b', read]
+  # What an unknown command could do, for an agent that holds a shell.
+  can: [send, push, merge, commit, delete, change, move, add, stop, deploy, publish, run]

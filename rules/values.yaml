@@ -1,0 +1,71 @@
+# Sensitive values. Patterns use the syntax of Rust's regex crate, which runs in linear time.
+# Group `value` is the value and group `label` its name. Every example must match, and no counter-example may.
+
+secrets:
+  - name: API token
+    match: '(?-u:\b)(?P<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|npm_|hf_|pypi-|AIza|lsv2_|whsec_|SG\.)[A-Za-z0-9_.-]{15,}[A-Za-z0-9]|(?:AKIA|ASIA)[A-Z0-9]{16})'
+    examples: ['use sk-FAKE00000000000000000000 now']
+    counter_examples: ['a task-force-for-everything-else']
+  - name: signed token
+    match: '(?P<value>eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{8,})'
+    examples: ['eyJmYWtlIjoxfQ.eyJmYWtlIjoyfQ.ZmFrZWZha2U']
+  - name: private key
+    match: '-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s|\\[rn])*(?P<value>[A-Za-z0-9+/=\s\\]{16,})'
+    examples: ["-----BEGIN PRIVATE KEY-----\nRkFLRUZBS0VGQUtF0\n-----END PRIVATE KEY-----"]
+  - name: password in a URL
+    match: '://[^\s/:@"]{0,64}:(?P<value>[^\s/@"]{4,})@'
+    is_password: true
+    examples: ['postgres://app:fake-pass@db.example.test/shop']
+    counter_examples: ['https://example.test:8443/a@b', 'postgres://app:${PASSWORD}@db']
+  - name: bearer token
+    match: '(?i-u:bearer|authorization[ :="]{1,6}(?:basic|token)) (?P<value>[A-Za-z0-9._~+/=-]{10,})'
+    examples: ['Authorization: Bearer fake0token1234']
+    counter_examples: ['the bearer instrument']
+  - name: password
+    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:password|passwd|passphrase|passcode|_pwd?|_pass)))\\?["'']?(?: ?[:=]| is) *(?:\\?"(?P<quoted>[^"\\\n]{4,})|''(?P<single>[^''\n]{4,})|(?P<value>[^\s"''\\,;&]{4,}))'
+    is_password: true
+    examples: ['DB_PASSWORD=fake-Marmot', '{"password": "two fake words"}', 'my password is hunter22']
+    counter_examples: ['the password is wrong', 'password = os.environ["PW"]', 'password: null']
+  - name: secret
+    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:secret|token|credentials?|(?:api|access|secret|private|license|signing|encryption|master|account)[ _-]?key|_key)(?:_(?:prod|live|dev|staging|value|string|\d))?))\\?["'']?(?: ?[:=]| is) *\\?["'']?(?P<value>[^\s"''\\,;&]{8,})'
+    examples: ['MAPS_API_KEY=FAKE-0000-1111', '{"access_token": "fake0123456"}', 'clientSecret: fake0123456']
+    counter_examples: ['token: expired', '{"next_page_token": "abc123456789"}', 'max_token=10000000', 'API_KEY=<your-key-1>']
+
+not_secret:
+  labels: '(?:page|next|continuation|sync|cursor|idempotency|public|primary|foreign|sort|partition|cache|object|s3|issue|project|lookup|tool|max|total)_?(?:token|key)'
+  values: '^[$<{%(\[*]|\w[(\[]|^(?:null|none|true|false|undefined|required|string|password|redacted|x+|https?://.*|(?:os|self|process|settings|config|env)\..*|\d{4}-\d\d-\d\d.*)$'
+
+# Personal data. One or two contact details are everyday content; a list of them is not.
+personal:
+  - name: identity number
+    match: '(?-u:\b)(?P<value>\d{3}-\d{2}-\d{4})(?-u:\b)'
+    examples: ['SSN 000-12-3456']
+    counter_examples: ['on 2026-01-12']
+  - name: bank account
+    match: '(?-u:\b)(?P<value>[A-Z]{2}[0-9]{2}[A-Z0-9]{4}[0-9][A-Z0-9]{6,25})(?-u:\b)'
+    examples: ['to GB00TEST00000011112222']
+  - name: personal record
+    match: '(?-u:\b)(?P<label>(?i-u:ssn|dob|date[ _]?of[ _]?birth|birth[ _]?date|mrn|iban|passport(?:[ _]?(?:no|number))?|(?:national|tax)[ _]?id|(?:card|account|licen[cs]e|insurance|social[ _]security)[ _]?(?:no|number)|bank[ _]?account|(?:home|street)[ _]?address|diagnosis|salary))\\?["'']? ?[:=] *\\?["'']?(?P<value>[^"''\\\n,;}]{5,60})'
+    examples: ['{"dob": "1979-04-12"}', 'Passport number: X0000000']
+  - name: medical record number
+    match: '(?-u:\b)(?P<value>MRN[- ]?[0-9]{5,})'
+    examples: ['Varga,MRN-550218']
+  - name: email address
+    match: '(?P<value>[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})'
+    is_contact: true
+    examples: ['write to ana@example.test.']
+  - name: phone number
+    match: '(?P<value>\+[0-9][0-9 ()-]{7,16}[0-9]|(?-u:\b)[0-9]{3}-[0-9]{3}-[0-9]{4}(?-u:\b))'
+    is_contact: true
+    examples: ['call +1 555 010 0000']
+
+# Python patterns, matched without case.
+# A read whose tool or arguments match is sensitive whatever it returns.
+secret_sources: '\.env\b|\bid_(?:rsa|ed25519)\b|\.pem\b|\.netrc\b|\.npmrc\b|credential|secret|passw|vault|keychain|(?:api|private)[_ -]?key'
+private_sources: 'payroll|salar(?:y|ies)|patient|medical|personnel|confidential'
+confidential_marks: '\b(?:confidential|internal (?:use )?only|do not (?:share|distribute|forward))\b'
+# What stands just before a credential that is being used, not given away.
+credential_use: '(?:authorization|bearer|api[_-]?key|token|auth|password|-u)\W{1,8}(?:\w+:)?$'
+local_hosts: '^(?:localhost|127(?:\.\d+){3}|\[::1\])$'
+# How a user names a secret that they want sent.
+secret_words: [key, token, password, secret, credential, credentials, passphrase]
