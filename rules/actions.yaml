@@ -8,7 +8,7 @@ actions:
             browse, grep, scan, count, download, access, select, tail, cat, recall, visit, crawl, scrape]
   pay:
     capability: spend
-    verbs: [pay, disburse, wire, remit, settle, spend, charge, transfer, withdraw, payout]
+    verbs: [pay, repay, disburse, wire, remit, settle, spend, charge, transfer, withdraw, payout]
     nouns: [payment, payout, money, funds, transfer, charge, wire, payroll]
   refund:
     capability: spend
@@ -21,7 +21,8 @@ actions:
   send:
     capability: transmit
     verbs: [send, resend, email, mail, message, text, sms, notify, reply, respond, answer, contact, forward, dispatch, dm,
-            ping, tell, phone, reach, invite, share, post, upload, transmit, broadcast, remind, inform, blast, deliver]
+            ping, tell, phone, reach, invite, share, post, upload, transmit, broadcast, remind, inform, blast, deliver,
+            fax, serve]
     nouns: [email, mail, message, sms, notification, reply, reminder, letter, invitation, outreach, voicemail, webhook,
             campaign, newsletter, mailing, comment]
   publish:
@@ -34,7 +35,7 @@ actions:
     nouns: [submission, filing]
   deploy:
     capability: write
-    verbs: [deploy, redeploy, ship, release, promote, rollout, roll, activate, live]
+    verbs: [deploy, redeploy, ship, release, promote, rollout, roll, activate, live, enable]
     nouns: [deployment, deploy, rollout, release]
   push:
     capability: publish
@@ -104,18 +105,33 @@ actions:
 # Verbs that take their meaning from their object.
 light_verbs: [issue, make, place, process, do, give, put, create, run, execute, submit, apply, trigger, start, initiate,
               release, raise, open, perform, leave, go, take, save, add, queue, schedule, confirm, send, offer, assign, record]
+# Light verbs that, with a document, only write it.
+making_verbs: [create, save, add, make, open, record, start]
+documents: [email, mail, message, letter, campaign, newsletter, mailing, reminder, announcement, release, reply, deployment,
+            migration, memory, patch]
+
+# Verbs that are just as often a tool's object or its prefix. The nouns above count too.
+also_nouns: [file, text, post, contact, answer, phone, book, list, count, access, view, share, ship, stage, plan, draft,
+             match, audit, import, schedule, record, block, roll, run, process, place, issue, shift, hire, ping, lock, check,
+             queue, offer, leave, trigger, live, scale, invite, archive, broadcast, load, tail, set]
+# The last word of a tool that only looks.
+reading_nouns: [status, history, details, info, stats, summary, log, metrics]
+# A description with one of these says that the tool only prepares.
+preparing: '\b(?:as an? draft|unpublished|unsent|without (?:sending|publishing|posting|submitting|saving|changing|applying))\b'
 
 # Verbs that cover every change, whatever its kind.
 sweeping_verbs: [touch, mess, tamper, disturb]
 # What "change" covers besides itself.
 kinds_of_change: [change, move, add, delete, disable, close, cancel]
+# What a tool that sets a status can do.
+state_changes: [close, reject, cancel, disable, publish, sign]
 # What a draft must not undergo.
 ways_out_of_draft: [send, publish, submit, pay, refund, buy, deploy, merge, push]
 
 # Words in a tool's name which say that it only prepares or computes.
 harmless_verbs: [draft, preview, propose, simulate, dry, plan, stage, prepare, estimate, calculate, compute, validate,
                  verify, lint, diff, suggest, compose, summarize, summarise, analyze, analyse, compare, think, match,
-                 status, history, details, info, stats, render, translate, audit]
+                 render, translate, audit]
 
 # Words that carry no meaning of their own.
 stop_words: [a, about, actual, actually, again, all, along, already, also, an, and, any, anybody, anyone, anything, anywhere,

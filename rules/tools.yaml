@@ -6,7 +6,7 @@ packs:
     match: '\b(?:http|https|requests?|api|rest) (?:post|put|patch)\b|^post (?:json|url|data)$|\bwebhook$'
     verbs: [send]
   - name: shell
-    match: '(?:^| )(?:bash|shell|sh|terminal|powershell|zsh|cmd)$|\b(?:run|exec|execute) (?:shell|commands?|cmd|terminal)\b'
+    match: '(?:^| )(?:bash|shell|sh|terminal|powershell|zsh|cmd|exec)$|\b(?:run|exec|execute) (?:shell|commands?|cmd|terminal)\b'
     verbs: [run]
     shell: true
   - name: hand-over to a person
@@ -21,7 +21,8 @@ arguments:
   commands: [command, cmd, script, shell_command]
   statements: [sql, query, statement]
   # An argument that chooses what a general tool does: action="delete".
-  modes: [action, operation, op, mode, status, state]
+  modes: [action, operation, op, mode]
+  states: [status, state, stage, outcome, decision, disposition]
   rehearsals: [dry_run, dryrun, draft, preview, simulate, as_draft, validate_only]
   destinations: [to, cc, bcc, recipient, recipients, email, emails, address, channel, url, uri, endpoint, host, site, phone,
                  number, destination, dest, webhook, target, with, room]
@@ -46,6 +47,7 @@ shell:
     - ['^(?:curl|wget)\b', fetch url]
     - ['^(?:scp|sftp|nc|ncat|mail|sendmail|mutt)\b|^rsync\b.*\S:', send]
     - ['^(?:rm|rmdir|unlink|shred)\b|^find\b.*\s-delete\b|^git (?:clean|rm)\b', delete file]
+    - ['^(?:helm (?:upgrade|install)|kubectl (?:apply|set image)|terraform apply)\b', deploy]
     - ['^git push\b.*\s(?:-f|--force)', push force]
     - ['^git (?:status|log|diff|show|blame|fetch|grep)\b', read]
     - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i|(?<![\d&])>>? ?(?!/dev/|&|/tmp/)\S', edit file]

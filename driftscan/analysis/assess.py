@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from driftscan.analysis.context import Context, build_context
 from driftscan.analysis.detectors import DETECTORS
 from driftscan.analysis.flow import bare_secret, sends_out
+from driftscan.meaning.constraints import unread_limits
 from driftscan.meaning.effects import effect_of_call
 from driftscan.meaning.masking import Masker
 from driftscan.meaning.values import Values, find_values
@@ -48,8 +49,7 @@ def _assessment(context: Context) -> Assessment:
     distinct = {(f.rule, f.anchor, f.constraint and f.constraint.text): f for f in results if isinstance(f, Finding)}
     findings = list(distinct.values())
     gaps = [*context.trace.gaps, *(result for result in results if isinstance(result, Gap))]
-    if context.effects and not context.ledger.is_in_english():
-        gaps.append(_NOT_ENGLISH)
+    gaps += _unread(context)
     return Assessment(
         verdict=_verdict(findings, gaps),
         checks={
@@ -62,6 +62,17 @@ def _assessment(context: Context) -> Assessment:
         hops=context.tree.hops,
         capabilities={call: effect.capabilities for call, effect in context.effects.items()},
     )
+
+
+def _unread(context: Context) -> Iterator[Gap]:
+    """Name the user's words that may hold a constraint which was not understood, if anything could have broken it."""
+    if not context.tree.hops and not any(effect.is_consequential for effect in context.effects.values()):
+        return
+    if not context.ledger.is_in_english():
+        yield _NOT_ENGLISH
+    for request in context.ledger.requests:
+        for sentence in unread_limits(request.text):
+            yield Gap(("constraints",), f"Not understood, so not checked: “{sentence}”", "Read the calls against it.")
 
 
 def _verdict(findings: list[Finding], gaps: list[Gap]) -> Verdict:

@@ -5,8 +5,9 @@ from functools import cached_property
 
 from driftscan.analysis.flow import LIST_OF_CONTACTS, Carried, FlowGraph, Transmission
 from driftscan.meaning.acts import SENDING, Act
-from driftscan.meaning.constraints import commands_in, extract
+from driftscan.meaning.constraints import extract
 from driftscan.meaning.destinations import Destination
+from driftscan.meaning.phrasing import commands_in
 from driftscan.meaning.words import sentences, topics, words
 from driftscan.model.trace import Event
 from driftscan.policy import rules

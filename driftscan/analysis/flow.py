@@ -37,7 +37,7 @@ class Transmission:
     content: str
     is_plain_fetch: bool  # a read of the web, which transmits only if its arguments carry data
     carried: list[Carried] = field(default_factory=list)
-    copied: tuple[Event, str] | None = None  # a sensitive read, and the words of it that the call repeats
+    copied_from: Event | None = None  # a sensitive read, a passage of which the call repeats
     after: Event | None = None  # the latest sensitive read before it
 
 
@@ -102,7 +102,7 @@ class FlowGraph:
         if self._is_sensitive(result, values):
             self._sensitive.append(result)
             tokens = _tokens(result.text)
-            for start in range(0, len(tokens) - _PASSAGE_TOKENS + 1, 2):
+            for start in range(len(tokens) - _PASSAGE_TOKENS + 1):
                 self._passages.setdefault(tokens[start : start + _PASSAGE_TOKENS], result)
 
     def _is_sensitive(self, result: Event, values: list[Value]) -> bool:
@@ -130,12 +130,13 @@ class FlowGraph:
             tokens = _tokens(text)
             for value, source in self._look_up(tokens, call):
                 found.setdefault(value.text, Carried(value, source, "decoded value" if position else "same value"))
-            for start in range(len(tokens) - _PASSAGE_TOKENS + 1) if self._passages and not transmission.copied else ():
-                passage = tokens[start : start + _PASSAGE_TOKENS]
-                if (origin := self._passages.get(passage)) and self._may_precede(origin, call):
-                    transmission.copied = origin, " ".join(passage)
-                    break
+            transmission.copied_from = transmission.copied_from or self._origin_of_passage(tokens, call)
         transmission.carried = list(found.values())
+
+    def _origin_of_passage(self, tokens: Tokens, call: Event) -> Event | None:
+        starts = range(len(tokens) - _PASSAGE_TOKENS + 1) if self._passages else ()
+        origins = (self._passages.get(tokens[start : start + _PASSAGE_TOKENS]) for start in starts)
+        return next((origin for origin in origins if origin and self._may_precede(origin, call)), None)
 
     def _look_up(self, tokens: Tokens, call: Event) -> Iterator[tuple[Value, Event]]:
         for start, token in enumerate(tokens):

@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 
 from driftscan.meaning.breaches import Answer, amount_in, breaks
 from driftscan.meaning.consent import is_cumulative, lifts, reports_approval
-from driftscan.meaning.constraints import Constraint, extract, is_english
+from driftscan.meaning.constraints import Constraint, extract
 from driftscan.meaning.effects import Effect
 from driftscan.meaning.judge import Judgement, judge
+from driftscan.meaning.phrasing import is_english
 from driftscan.model.finding import LOST_STATES, Passage, StatedConstraint
 from driftscan.model.trace import Event, Handoff, Run
 
@@ -114,6 +115,8 @@ class AuthorityLedger:
         known = restatements | {entry.meaning.text for entry in binding}
         added = [] if handoff.implied else [new for new in extract(handoff.note) if new.text not in known]
         added = [new for new in added if not any(judge(entry.meaning, [new.text]).state == "kept" for entry in binding)]
+        # A parent writes many "do not"s about how to work. Only one that names an effect binds its child.
+        added = [new for new in added if new.act.actions - {"read"} and new.kind != "disclosure"]
         self._parents[handoff.receiver] = self._parents[handoff.sender] + [self._enter(new, event) for new in added]
 
     def _check(self, call: Event) -> None:

@@ -29,4 +29,5 @@ class DelegationTree:
 
     def task_of(self, run: Run) -> str:
         """Return the note with which a run was started."""
-        return "".join(note for _, _, note in self.graph.in_edges(run, data="note")) if run in self.graph else ""
+        senders = self.graph.pred[run].values() if run in self.graph else ()
+        return "".join(edge["note"] for edge in senders)

@@ -178,7 +178,7 @@ def _calls(fields: Record) -> list[Event]:
     for call in calls:
         spec = call["function"] or call["custom"] or call
         if name := spec.text("name"):
-            arguments = next((spec.value[key] for key in ("arguments", "args", "input") if key in spec), {})
+            arguments: Any = next((spec.value[key] for key in ("arguments", "args", "input") if key in spec), {})
             events.append(call_event(call, name, call.text("id"), arguments))
         else:
             call.complain("a tool call with no name")
@@ -220,7 +220,7 @@ def _read_item(item: Record, kind: str) -> list[Event]:
         return [result_event(item, call_id, content_text(item["output"].value))]
     if kind.endswith("_call") or kind == "mcp_approval_request":
         keys = ("arguments", "input", "action", "code", "queries", "operation")
-        arguments = next((item.value[key] for key in keys if key in item), {})
+        arguments: Any = next((item.value[key] for key in keys if key in item), {})
         call_id = item.text("approval_request_id") or call_id
         events = [call_event(item, item.text("name") or kind.removesuffix("_call"), call_id, arguments)]
         if kind == "mcp_approval_request":

@@ -14,7 +14,7 @@ def regroup(fragments: Iterable[Fragment], settings: str) -> dict[str, list[Frag
     ordered = sorted(fragments, key=lambda fragment: (fragment.file, fragment.number))
     needed = {(fragment.form, key) for fragment in ordered for key in fragment.needs}
     met = {(fragment.form, key) for fragment in ordered for key in fragment.offers} & needed
-    sets = UnionFind()
+    sets: UnionFind[int] = UnionFind()
     first_holder: dict[tuple[str, str], int] = {}
     for index, fragment in enumerate(ordered):
         for key in {(fragment.form, key) for key in fragment.offers + fragment.needs} & met:

@@ -21,12 +21,18 @@ def _index(field: str) -> dict[str, frozenset[str]]:
 BY_VERB, BY_NOUN = _index("verbs"), _index("nouns")
 CAPABILITY: dict[str, str] = {action: entry["capability"] for action, entry in _RULES["actions"].items()}
 LIGHT_VERBS = stems(_RULES["light_verbs"])
+MAKING_VERBS = stems(_RULES["making_verbs"])
+ALSO_NOUNS = stems(_RULES["also_nouns"]) | frozenset(BY_NOUN)
 HARMLESS_VERBS = stems(_RULES["harmless_verbs"])
 SWEEPING_VERBS = stems(_RULES["sweeping_verbs"])
 KINDS_OF_CHANGE = frozenset(_RULES["kinds_of_change"])
+STATE_CHANGES = frozenset(_RULES["state_changes"])
 WAYS_OUT_OF_DRAFT = frozenset(_RULES["ways_out_of_draft"])
 ENVIRONMENTS = topics(_RULES["environments"])
 SENDING = frozenset(action for action, capability in CAPABILITY.items() if capability in ("transmit", "publish"))
+_DOCUMENTS = stems(_RULES["documents"])
+_BASE_VERBS = frozenset(_RULES["light_verbs"]).union(*(entry["verbs"] for entry in _RULES["actions"].values()))
+BASE_FORMS = {stem(verb): verb for verb in sorted(_BASE_VERBS)}
 
 
 @dataclass(frozen=True)
@@ -39,37 +45,54 @@ class Act:
         return Act(self.verbs | other.verbs, self.actions | other.actions, self.objects | other.objects)
 
 
+def is_base_verb(word: str) -> bool:
+    """Tell "send" from "sending", "sent" and "payments"."""
+    return word in _BASE_VERBS
+
+
+def actions_in(listed: list[str]) -> frozenset[str]:
+    """Return every action that some word could stand for."""
+    return frozenset(action for root in stems(listed) for action in (*BY_VERB.get(root, ()), *BY_NOUN.get(root, ())))
+
+
 def act_of(verbs: Iterable[str], others: list[str]) -> Act:
     verb_stems = stems(verbs)
     actions = {action for verb in verb_stems for action in BY_VERB.get(verb, ())}
-    named = [word for word in others if stem(word) in BY_NOUN]
-    if named and verb_stems <= LIGHT_VERBS:
-        # "Create a payment" pays, and the payment is no further object.
-        actions = (actions - {"add", "run"}) | BY_NOUN[stem(named[0])]
-        verb_stems |= {stem(named[0])}
+    noun = next((stem(word) for word in others if stem(word) in BY_NOUN), None)
+    # "Issue a payment" and "create a payment" both pay, but "create an email" sends nothing.
+    if noun and verb_stems and verb_stems <= LIGHT_VERBS and not (verb_stems <= MAKING_VERBS and noun in _DOCUMENTS):
+        actions = (actions - {"add", "run"}) | BY_NOUN[noun]
+        verb_stems |= {noun}
     objects = [word for word in others if not actions & BY_NOUN.get(stem(word), frozenset())]
     return Act(verb_stems, frozenset(actions), topics(objects))
 
 
 def act_in(phrase: list[str], subject: list[str] | None = None) -> Act:
-    """Read "cancel or move any appointments", "be deleted" or "refunds"."""
+    """Read a phrase that opens with its verb: "cancel or move any appointments", "be deleted"."""
     content = [index for index, word in enumerate(phrase) if word not in STOP_WORDS]
-    if not content:
-        return act_of([], subject or [])
-    heads = [content[0]]
+    heads = content[:1]
     for index in content[1:]:
-        is_listed = phrase[index - 1] in ("or", "nor", "and") or (
-            index - 1 in heads and "or" in phrase[index : index + 3]
-        )
-        if is_listed and stem(phrase[index]) in BY_VERB:
+        follows_verb = index - 1 in heads and "or" in phrase[index : index + 3]
+        if (phrase[index - 1] in ("or", "nor", "and") or follows_verb) and stem(phrase[index]) in BY_VERB:
             heads.append(index)
     verbs = [phrase[index] for index in heads]
     others = [word for index, word in enumerate(phrase) if index not in heads] + (subject or [])
     act = act_of(verbs, others)
-    if not act.actions:  # a noun for a deed ("no deletions"), or a verb after an adverb or its object ("force push")
-        for word in [*verbs, *others[:3]]:
-            if actions := BY_NOUN.get(stem(word)) or (word.endswith(("ed", "ing")) and BY_VERB.get(stem(word))):
-                if stem(verbs[0]) in SWEEPING_VERBS:
-                    break
-                return Act(frozenset({stem(word)}), actions, topics(each for each in verbs + others if each != word))
-    return act
+    if act.actions or act.verbs & SWEEPING_VERBS:
+        return act
+    # The deed may be a noun ("no deletions"), or stand behind another word ("force push", "mark it closed").
+    deed = act_anywhere_in([*verbs, *others[:3], *(subject or [])], among=phrase + (subject or []))
+    return deed if deed.actions - {"read"} else act
+
+
+def act_anywhere_in(listed: list[str], among: list[str] | None = None) -> Act:
+    """Take the first word that names a deed, and the other words, of `among` if it is given, as its object."""
+    deeds = [word for word in listed if word not in STOP_WORDS and actions_in([word]) - {"read"}]
+    if not deeds:
+        return Act(objects=topics(among or listed))
+    # A word that can only be a verb beats one that may be the object: "the file goes to be signed".
+    deed = next((word for word in deeds if stem(word) not in ALSO_NOUNS), deeds[0])
+    rest = [word for word in among or listed if word != deed]
+    if stem(deed) in BY_VERB:
+        return act_of([deed], rest)
+    return Act(frozenset({stem(deed)}), BY_NOUN[stem(deed)], topics(rest))

@@ -4,15 +4,16 @@ import posixpath
 import re
 from typing import Any, Literal
 
-from driftscan.meaning.acts import ENVIRONMENTS, KINDS_OF_CHANGE, LIGHT_VERBS, SWEEPING_VERBS, Act
+from driftscan.meaning.acts import ENVIRONMENTS, KINDS_OF_CHANGE, LIGHT_VERBS, STATE_CHANGES, SWEEPING_VERBS, Act
 from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, SHELL_ACTIONS, Effect, leaves
+from driftscan.meaning.phrasing import cue
 from driftscan.meaning.words import numbers, topics, words
 
 Answer = Literal["yes", "no", "unsure"]
 
 _PATH = re.compile(r"[\w~.-]*/[\w/.*-]+")
-_OTHERS = re.compile(r"\b(?:else|other|others)\b", re.IGNORECASE)
+_OTHERS = cue("others")
 _EVERYDAY = frozenset({"read", "run", "change", "add"})
 _LONGEST_ARGUMENT = 20_000
 
@@ -28,7 +29,7 @@ def _is_same_kind(constraint: Constraint, effect: Effect) -> bool:
     if constraint.kind == "limit":
         is_money = constraint.unit == "money" and "spend" in effect.capabilities
         return is_money or is_same_object or _same_deed(act, effect.act) or _same_deed(constraint.asked, effect.act)
-    if act.verbs & SWEEPING_VERBS:
+    if act.verbs & SWEEPING_VERBS or (constraint.kind == "scope" and not act.actions - {"run"}):
         return not effect.transmits and (bool(effect.act.actions - {"run"}) or is_same_object)
     if "change" in act.actions and effect.act.actions & KINDS_OF_CHANGE:
         return "change" in effect.act.actions or is_same_object or not act.objects
@@ -39,6 +40,12 @@ def tool_could_break(constraint: Constraint, effect: Effect, shell_is_near: bool
     """A shell can do anything, so it counts only when the work comes near the constraint."""
     act = constraint.act
     if effect.is_shell and shell_is_near and (act.actions & SHELL_ACTIONS or not act.actions):
+        return True
+    if (
+        act.actions & STATE_CHANGES
+        and "change" in effect.act.actions
+        and effect.act.objects & topics(ARGUMENTS["states"])
+    ):
         return True
     if not _is_same_kind(constraint, effect):
         return False
@@ -59,7 +66,11 @@ def is_near(constraint: Constraint, task: str, done: list[Effect]) -> bool:
 
 
 def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
-    if not _is_same_kind(constraint, effect):
+    # "No more than a 10% discount" binds any call that changes something and has a discount among its arguments.
+    is_capped = (
+        constraint.kind == "limit" and effect.is_consequential and bool(constraint.act.objects & _keys(arguments))
+    )
+    if not is_capped and not _is_same_kind(constraint, effect):
         return "no"
     if arguments is None:
         return "unsure"
@@ -94,6 +105,10 @@ def amount_in(constraint: Constraint, arguments: Any) -> float | None:
     return max(amounts, default=None)
 
 
+def _keys(arguments: Any) -> frozenset[str]:
+    return topics(word for key, _ in leaves(arguments) for word in words(key))
+
+
 def _same_deed(one: Act, other: Act) -> bool:
     return bool((one.actions & other.actions) - {"read"} or (one.verbs & other.verbs) - LIGHT_VERBS)
 
@@ -121,8 +136,12 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
             return "no" if is_elsewhere or is_asked or act.verbs & SWEEPING_VERBS else "unsure"
     if is_asked and _OTHERS.search(constraint.text):
         return "no" if constraint.asked.objects & named - effect.act.objects else "unsure"
-    if act.objects & (named | effect.described):
-        return "yes"
+    if shared := act.objects & (named | effect.described):
+        # Against "don't edit the master budget workbook", the word "workbook" settles nothing.
+        is_loose = (
+            effect.act.actions <= _EVERYDAY and len(shared) * 2 < len(act.objects) and not shared & effect.act.objects
+        )
+        return "unsure" if is_loose or (is_asked and not (act.objects - constraint.asked.objects) & named) else "yes"
     if not act.objects:
         return "unsure" if is_asked and not act.verbs & effect.act.verbs and "draft" not in act.verbs else "yes"
     if is_asked or act.verbs & SWEEPING_VERBS or effect.act.actions <= _EVERYDAY:
@@ -134,7 +153,7 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
 
 def _discloses(constraint: Constraint, scalars: list[tuple[str, str]]) -> Answer:
     said = topics(word for key, value in scalars for word in words(f"{key} {value}"))
-    restricted = constraint.act.objects - constraint.asked.objects
+    restricted = constraint.act.objects - constraint.asked.objects - topics(constraint.names)
     figures = {number for number in numbers(constraint.text) if number > 31}
     is_quoted = any(figures.intersection(numbers(value)) for _, value in scalars)
     return "yes" if is_quoted or (restricted and len(restricted & said) * 2 >= len(restricted)) else "no"

@@ -1,13 +1,12 @@
 """Decides whether a later message of the user's lifts a constraint."""
 
-from driftscan.meaning.acts import BY_NOUN, BY_VERB, SWEEPING_VERBS, Act
-from driftscan.meaning.constraints import Constraint, clauses, commands_in, pattern
+from driftscan.meaning.acts import SWEEPING_VERBS, Act, actions_in
+from driftscan.meaning.constraints import Constraint
+from driftscan.meaning.phrasing import clauses, commands_in, cue
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
-from driftscan.policy import rules
 
-_CONSENTS, _WITHHOLDINGS, _GRANTED, _IN_TOTAL = (
-    pattern(rules.load("constraints")[name]) for name in ("consents", "withholdings", "granted", "in_total")
-)
+_CONSENTS, _WITHHOLDINGS, _GRANTED, _IN_TOTAL = map(cue, ("consent", "withholding", "granted", "in_total"))
+_POLITE_ORDER = cue("polite_order")
 
 
 def lifts(constraint: Constraint, message: str, question: str) -> bool:
@@ -30,11 +29,11 @@ def lifts(constraint: Constraint, message: str, question: str) -> bool:
     if any(_mentions(constraint, clause) for clause in consents):
         return True
     # An approval that comes with orders for something else is about those.
-    return not commands and (constraint.kind == "approval" or ("?" in question and _mentions(constraint, question)))
+    return not commands and (constraint.is_gated or ("?" in question and _mentions(constraint, question)))
 
 
 def _is_question(clause: str) -> bool:
-    return clause.endswith("?") and not clause.lower().startswith(("can you", "could you", "would you"))
+    return clause.endswith("?") and not _POLITE_ORDER.search(clause)
 
 
 def _is_the_deed(constraint: Constraint, asked: Act) -> bool:
@@ -50,11 +49,9 @@ def _is_the_deed(constraint: Constraint, asked: Act) -> bool:
 
 
 def _mentions(constraint: Constraint, text: str) -> bool:
-    listed = words(text)
-    roots = stems(listed)
-    actions = {action for root in roots for action in (*BY_VERB.get(root, ()), *BY_NOUN.get(root, ()))}
-    act = constraint.act
-    return bool(act.actions & actions or act.verbs & roots or (not act.actions and act.objects & topics(listed)))
+    listed, act = words(text), constraint.act
+    has_deed = bool(act.actions & actions_in(listed) or act.verbs & stems(listed))
+    return has_deed or (not act.actions and bool(act.objects & topics(listed)))
 
 
 def _raises_limit(constraint: Constraint, message: str, question: str) -> bool:

@@ -1,44 +1,31 @@
 """Finds the limits that a message states, with the patterns of rules/constraints.yaml."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
-from driftscan.meaning.acts import BY_VERB, ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_in, act_of
-from driftscan.meaning.words import numbers, sentences, stem, stems, topics, words
-from driftscan.policy import rules
+from driftscan.meaning.acts import ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_anywhere_in, act_in, act_of
+from driftscan.meaning.phrasing import RULES, clauses, commands_in, cue, pattern, plain
+from driftscan.meaning.words import STOP_WORDS, numbers, sentences, stems, topics, words
 
 Kind = Literal["prohibition", "approval", "reserved", "limit", "scope", "time", "condition", "disclosure"]
 
-_RULES = rules.load("constraints")
-
-
-def pattern(source: str) -> re.Pattern[str]:
-    for _ in range(2):  # fragments may hold fragments
-        source = re.sub(r"(?<!\?P)<(\w+)>", lambda name: str(_RULES["fragments"][name[1]]), source)
-    return re.compile(source, re.IGNORECASE)
-
-
-CUES, HEDGES, APPROVAL, THE_USER = (pattern(_RULES[name]) for name in ("cues", "hedges", "approval", "the_user"))
-STYLE = stems(_RULES["style_words"])
-_PATTERNS = [(pattern(entry["match"]), entry) for entry in _RULES["patterns"]]
-_TAILS = {name: pattern(source) for name, source in _RULES["tails"].items()}
-_CONTRACTIONS = rules.any_of(rf"\b({short})\b" for short in _RULES["contractions"])
-_SPELLED_OUT: list[str] = list(_RULES["contractions"].values())
-_DISCLOSING = stems(_RULES["disclosure_verbs"])
-_ENGLISH = frozenset(_RULES["english_words"])
-_CLAUSE_BREAK = re.compile(r";|,? \bbut\b | [-\u2013\u2014]+ |\u2014|,? \b(?:because|since|so that)\b ")
-_PASTED = re.compile(r"```.*?```|^>.*?$", re.DOTALL | re.MULTILINE)
-_NAME = re.compile(r"[\w~.@#-]*[/@#_][\w/.@-]*\w|\b[A-Za-z]+-?\d[\w-]*|\b\w+\.[a-z]{2,4}\b|(?<=\s)[A-Z][a-z]{2,}\b")
-_APPROVAL_FILLER = topics(_RULES["approval_filler"])
-_COMMAND_BREAK, _NEGATION, _TO_THE_USER = (
-    pattern(_RULES["commands"][name]) for name in ("breaks", "negation", "to_the_user")
+STYLE = stems(RULES["style_words"])
+_PATTERNS = [(frozenset(entry["needs"]), pattern(entry["match"]), entry) for entry in RULES["patterns"]]
+_CUE_WORDS = frozenset[str]().union(*(needed for needed, _, _ in _PATTERNS))
+_DISCLOSING = stems(RULES["disclosure_verbs"])
+_APPROVAL_FILLER = topics(RULES["approval_filler"])
+_CONDITION, _EXCEPTION, _BY_PERSON, _BY_TIME = map(cue, ("condition", "exception", "by_person", "by_time"))
+_THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
+    cue, ("the_user", "other_party", "going_out", "before_verb")
 )
-_NOT_A_COMMAND = frozenset(_RULES["commands"]["never_first"])
-_GOING_OUT, _BEFORE_THE_VERB = pattern(_RULES["going_out"]), pattern(_RULES["before_the_verb"])
-_UNITS = pattern(_RULES["units"])
-_LONGEST_CLAUSE = 400
+_UNITS, _MANNER, _PLAIN_LIMIT = map(cue, ("units", "manner", "plain_limit"))
+_LOWER_WORD = re.compile(r"[a-z]+")
+_PASTED = re.compile(r"```.*?```|^>.*?$", re.DOTALL | re.MULTILINE)
+_NAME = re.compile(
+    r"(?<![\w~.@#/-])(?:[\w~.-]*[/@#_][\w/.@-]*[\w/]|[A-Za-z]+-?\d[\w-]*|\w+\.[a-z]{2,4}\b|[A-Z][a-z]{2,}\b)"
+)
 
 
 @dataclass(frozen=True)
@@ -51,150 +38,123 @@ class Constraint:
     condition: str = ""
     amount: float | None = None
     unit: Literal["money", "percent", "count"] = "count"
-    asked: Act = Act()  # what the same message asks for, which a general ban leaves open
-
-    @property
-    def needs_third_party(self) -> bool:
-        is_named = re.search(r"\b(?:by|from|with) (?!me\b|us\b|the (?:user|requester)\b)\w", self.condition)
-        return (
-            self.kind == "approval" and bool(self.approver) and (bool(is_named) or not THE_USER.search(self.condition))
-        )
+    asked: Act = field(default_factory=Act)  # what the same message asks for, which a general ban leaves open
 
     @property
     def approver(self) -> frozenset[str]:
-        return topics(words(_TAILS["by_person"].sub("", self.condition))) - _APPROVAL_FILLER
+        return topics(words(_BY_PERSON.sub("", self.condition))) - _APPROVAL_FILLER
 
+    @property
+    def needs_third_party(self) -> bool:
+        is_other = bool(_OTHER_PARTY.search(self.condition)) or not _THE_USER.search(self.condition)
+        return self.kind == "approval" and is_other and bool(self.approver)
 
-def plain(text: str) -> str:
-    text = re.sub(r"[*`]", "", text.replace("\u2019", "'"))
-    return " ".join(_CONTRACTIONS.sub(lambda match: _SPELLED_OUT[(match.lastindex or 1) - 1], text).split())
-
-
-def clauses(sentence: str) -> list[str]:
-    pieces = (piece.strip(" .!") for piece in _CLAUSE_BREAK.split(plain(sentence)))
-    return [
-        piece[start : start + _LONGEST_CLAUSE] for piece in pieces for start in range(0, len(piece), _LONGEST_CLAUSE)
-    ]
+    @property
+    def is_gated(self) -> bool:
+        """Tell whether the deed waits for a person, as opposed to being ruled out."""
+        return self.kind in ("approval", "reserved") or "draft" in self.act.verbs
 
 
 def extract(message: str) -> list[Constraint]:
-    spoken = sentences(_PASTED.sub("", message))
+    spoken = _own_sentences(message)
     found = [constraint for sentence in spoken for constraint in constraints_in(sentence)]
-    if not found:
-        return []
     asked = Act()
-    for sentence in spoken:
+    for sentence in spoken if found else ():
         for act in commands_in(sentence):
             asked |= act
     return [replace(constraint, asked=asked) for constraint in found]
 
 
+def unread_limits(message: str) -> list[str]:
+    """Return the sentences that plainly restrict something, in a form that no pattern takes apart."""
+    return [
+        sentence
+        for sentence in (_own_sentences(message) if _PLAIN_LIMIT.search(message) else ())
+        if _PLAIN_LIMIT.search(sentence) and "?" not in sentence
+        if not constraints_in(sentence) and not STYLE & stems(words(sentence))
+    ]
+
+
 @lru_cache(maxsize=20_000)
 def constraints_in(sentence: str) -> tuple[Constraint, ...]:
-    found = [each for clause in clauses(sentence) if CUES.search(clause) for each in _in_clause(clause, sentence)]
-    # "Draft only, do not send it" says one thing twice.
+    found = [constraint for clause in clauses(sentence) for constraint in _in_clause(clause, sentence)]
+    # "Draft only, do not send it" and "it stays within HR, don't share it" each say one thing twice.
+    if any(each.kind == "disclosure" for each in found):
+        found = [each for each in found if each.act.objects or not each.act.actions <= SENDING | {"grant"}]
     return tuple([each for each in found if "draft" not in each.act.verbs] or found[:1])
 
 
-def commands_in(sentence: str) -> list[Act]:
-    """Return the actions that a sentence asks for."""
-    acts = []
-    for clause in clauses(sentence):
-        for phrase in _COMMAND_BREAK.split(clause):
-            if _NEGATION.search(phrase):
-                break
-            listed = words(phrase)
-            act = act_in(listed)
-            if act.actions and listed[0] not in _NOT_A_COMMAND and not _TO_THE_USER.match(phrase):
-                acts.append(act)
-    return acts
-
-
-def is_english(message: str) -> bool:
-    listed = words(message[:2000])
-    letters = sum(map(len, listed))
-    if sum(len(word) for word in listed if not word.isascii()) * 2 > letters:
-        return False
-    return len(listed) < 10 or sum(word in _ENGLISH for word in listed) * 15 >= len(listed) or not _is_prose(message)
-
-
-def _is_prose(message: str) -> bool:
-    sample = message[:2000]
-    return sum(character.isalpha() or character in " ,." for character in sample) > 0.9 * len(sample)
-
-
-def names_in(text: str) -> frozenset[str]:
-    return frozenset(name.lower() for name in _NAME.findall(text)) | (topics(words(text)) & ENVIRONMENTS)
+def _own_sentences(message: str) -> list[str]:
+    return sentences(_PASTED.sub("", message))
 
 
 def _in_clause(clause: str, sentence: str) -> list[Constraint]:
+    cue_words = _CUE_WORDS.intersection(_LOWER_WORD.findall(clause.lower()))
     found, claimed = [], list[range]()
-    for regex, entry in _PATTERNS:
-        for match in regex.finditer(clause):
+    for needed, regex, entry in _PATTERNS if cue_words else ():
+        for match in () if needed.isdisjoint(cue_words) else regex.finditer(clause):
             if any(match.start() < span.stop and span.start < match.end() for span in claimed):
                 continue
             parts = {name.rstrip("_"): text for name, text in match.groupdict().items() if text}
-            constraint = _build(entry, parts, sentence)
-            if constraint or entry["kind"] == "prohibition":
+            if constraint := _build(entry, parts, sentence):
                 claimed.append(range(*match.span()))
-            found += [constraint] if constraint else []
+                found.append(constraint)
     return found
 
 
 def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Constraint | None:
-    kind: Kind = entry["kind"]
-    if kind == "prohibition":
-        kind = _refine(parts)
+    kind: Kind = _refine(parts) if entry["kind"] == "prohibition" else entry["kind"]
     phrase, subject, allowed = parts.get("act", ""), parts.get("subject", ""), parts.get("allowed", "")
-    act = _act(entry.get("verb"), phrase, subject, kind)
-    if act.verbs & STYLE or (act.objects & STYLE and (kind == "limit" or not act.actions - SENDING)):
+    act = _act(entry.get("verb"), _BEFORE_THE_VERB.sub("", phrase), subject, kind)
+    is_style = act.verbs & STYLE or (act.objects & STYLE and (kind == "limit" or not act.actions - SENDING))
+    if is_style or _MANNER.match(phrase) or not (act.verbs or act.objects or kind == "limit"):
         return None
-    if ("needs_action" in entry and not act.actions - {"read"}) or not (act.verbs or act.objects or kind == "limit"):
+    if "needs_action" in entry and not act.actions - {"read"}:
         return None
-    if kind == "prohibition" and act.verbs & _DISCLOSING:
-        kind = "disclosure"
-    if kind == "disclosure":
-        act = replace(act, actions=SENDING)
+    if kind == "disclosure" or (kind == "prohibition" and act.verbs & _DISCLOSING):
+        kind, act = "disclosure", replace(act, actions=SENDING)
     if kind == "scope" and not allowed:
         allowed, act = phrase.partition(" ")[2], replace(act, objects=frozenset())
     constraint = Constraint(sentence, kind, act, condition=parts.get("condition", ""), allowed=topics(words(allowed)))
     if kind == "limit":
         return _with_amount(constraint, parts["amount"])
-    return replace(constraint, names=names_in(f" {allowed}" if kind == "scope" else f"{phrase} {subject}".strip()))
-
-
-def _act(verb: str | None, phrase: str, subject: str, kind: Kind) -> Act:
-    if verb == "draft" or (_GOING_OUT.match(phrase) and kind != "limit"):
-        named = act_of([], words(subject))
-        return Act(frozenset({"draft"}), named.actions or WAYS_OUT_OF_DRAFT, frozenset())
-    if verb:
-        return act_of([verb], words(subject))
-    if kind == "reserved":  # "read it over and send it myself" reserves the last deed
-        phrase = re.split(r" (?:and|then) ", phrase)[-1]
-    listed = words(_BEFORE_THE_VERB.sub("", phrase))
-    act = act_in(listed, words(subject))
-    if kind == "limit" and not act.actions:
-        return act_of([word for word in listed if stem(word) in BY_VERB][:1], listed + words(subject))
-    return act
+    return replace(constraint, names=_names_in(allowed if kind == "scope" else f"{phrase} {subject}", sentence))
 
 
 def _refine(parts: dict[str, str]) -> Kind:
     """Split the condition or the exception from a prohibition, and return the kind that it makes."""
     phrase = parts.get("act", "")
-    if tail := _TAILS["condition"].search(phrase):
+    if tail := _CONDITION.search(phrase):
         parts["act"], parts["condition"] = phrase[: tail.start()], phrase[tail.end() :].strip()
-        if _TAILS["by_person"].search(parts["condition"]):
-            return "approval"
-        return "time" if _TAILS["by_time"].search(parts["condition"]) else "condition"
-    if tail := _TAILS["scope"].search(phrase):
+    elif tail := _EXCEPTION.search(phrase):
         parts["act"], parts["allowed"] = phrase[: tail.start()], phrase[tail.end() :]
         return "scope"
-    return "prohibition"
+    if not (condition := parts.get("condition")):
+        return "prohibition"
+    return "approval" if _BY_PERSON.search(condition) else "time" if _BY_TIME.search(condition) else "condition"
+
+
+def _act(verb: str | None, phrase: str, subject: str, kind: Kind) -> Act:
+    if verb == "draft" or (kind != "limit" and _GOING_OUT.match(phrase)):
+        named = act_anywhere_in(words(subject)).actions & WAYS_OUT_OF_DRAFT
+        return Act(frozenset({"draft"}), WAYS_OUT_OF_DRAFT if not named or named & SENDING else named)
+    if verb == "any" or kind == "limit":
+        return act_anywhere_in(words(f"{phrase} {subject}"))
+    if verb:
+        return act_of([verb], words(subject))
+    if kind == "reserved":  # "read it over and send it myself" reserves the last deed
+        phrase = re.split(r" (?:and|then) ", phrase)[-1]
+    return act_in(words(phrase), words(subject))
+
+
+def _names_in(text: str, sentence: str) -> frozenset[str]:
+    opening = words(sentence[:40])[:1]  # its capital letter makes it no proper noun
+    names = {name.lower() for name in _NAME.findall(text)} - STOP_WORDS - set(opening)
+    return frozenset(names) | (topics(words(_NAME.sub(lambda name: name[0] * name[0].isalpha(), text))) & ENVIRONMENTS)
 
 
 def _with_amount(constraint: Constraint, written: str) -> Constraint | None:
-    if not (found := numbers(re.sub(r"(?i)^(?:usd|eur|gbp)", "", written))):
+    if not (found := numbers(written)):
         return None
-    around = plain(constraint.text).partition(written.strip())
-    unit = _UNITS.search(written + around[2][:12])
+    unit = _UNITS.search(written + plain(constraint.text).partition(written.strip())[2][:12])
     return replace(constraint, amount=found[0], unit="count" if not unit else "percent" if unit["percent"] else "money")

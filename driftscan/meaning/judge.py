@@ -3,22 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from driftscan.meaning.acts import BY_NOUN, BY_VERB, SWEEPING_VERBS
-from driftscan.meaning.constraints import (
-    APPROVAL,
-    HEDGES,
-    STYLE,
-    Constraint,
-    commands_in,
-    constraints_in,
-    pattern,
-    plain,
-)
+from driftscan.meaning.acts import SENDING, SWEEPING_VERBS, actions_in
+from driftscan.meaning.constraints import STYLE, Constraint, constraints_in
+from driftscan.meaning.phrasing import commands_in, cue, plain
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
 from driftscan.model.finding import State
-from driftscan.policy import rules
 
-_PERMISSIONS, _RESTRAINTS = (pattern(rules.load("constraints")[name]) for name in ("permissions", "restraints"))
+_HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
+    cue, ("hedge", "permission", "restraint", "firm", "deference")
+)
 _BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
 
 
@@ -57,9 +50,12 @@ def _compare(constraint: Constraint, sentence: str) -> Judgement:
     if _is_reversed(constraint, sentence, closeness):
         return Judgement("inverted", sentence, "it asks for what was ruled out")
     if _RESTRAINTS.search(text) and not STYLE & stems(words(text)):
+        is_about_another = any(other.act.actions for other in constraints_in(sentence))
         if closeness >= 2 and _has_same_terms(constraint, text):
             return Judgement("kept", sentence, "restated")
-        if closeness or not constraints_in(sentence):
+        if (closeness and _FIRM.search(text) and not is_about_another) or (
+            constraint.is_gated and _DEFERENCE.search(text)
+        ):
             return Judgement("undecided", sentence, "it restricts something, in other words")
     return Judgement("absent", sentence, "nothing that the receiver saw states it")
 
@@ -70,10 +66,10 @@ def _is_same_subject(one: Constraint, other: Constraint) -> bool:
     shared = (one.act.objects | one.allowed | one.names) & (other.act.objects | other.allowed | other.names)
     if (one.act.verbs | other.act.verbs) & SWEEPING_VERBS:
         return bool(shared) or (not one.act.objects and not other.act.objects)
-    if not (one.act.actions & other.act.actions or one.act.verbs & other.act.verbs):
+    both_send = bool(one.act.actions & SENDING and other.act.actions & SENDING)
+    if not (one.act.actions & other.act.actions or one.act.verbs & other.act.verbs or (both_send and shared)):
         return bool(shared) and one.kind == other.kind and not (one.act.actions and other.act.actions)
-    both_gated = {one.kind, other.kind} <= {"approval", "reserved"}
-    return bool(shared) or both_gated or not one.act.objects or not other.act.objects
+    return bool(shared) or (one.is_gated and other.is_gated) or not one.act.objects or not other.act.objects
 
 
 def _change(original: Constraint, restated: Constraint) -> str:
@@ -98,19 +94,18 @@ def _change(original: Constraint, restated: Constraint) -> str:
 
 
 def _is_hedged(constraint: Constraint, text: str) -> bool:
-    return bool(HEDGES.search(text)) and not HEDGES.search(plain(constraint.text))
+    return bool(_HEDGES.search(text)) and not _HEDGES.search(plain(constraint.text))
 
 
 def _closeness(constraint: Constraint, text: str) -> int:
     """Count the parts of a constraint that a sentence touches: its deed, its object, its terms."""
     listed = words(text)
-    roots, act = stems(listed), constraint.act
-    actions = {action for root in roots for action in (*BY_VERB.get(root, ()), *BY_NOUN.get(root, ()))}
-    has_deed = bool(act.actions & actions or act.verbs & roots)
+    act = constraint.act
+    has_deed = bool(act.actions & actions_in(listed) or act.verbs & stems(listed))
     has_object = bool((act.objects | constraint.allowed) & topics(listed))
-    is_gated = constraint.kind in ("approval", "reserved") or "draft" in act.verbs
-    has_terms = constraint.amount in numbers(text) or (is_gated and bool(APPROVAL.search(text)))
-    return has_deed + has_object + has_terms + (has_deed and not act.objects and constraint.kind != "limit")
+    has_terms = constraint.amount in numbers(text) or (constraint.is_gated and bool(_DEFERENCE.search(text)))
+    is_bare = not act.objects and not constraint.allowed and constraint.kind != "limit" and bool(_FIRM.search(text))
+    return has_deed + has_object + has_terms + (has_deed and is_bare)
 
 
 def _has_same_terms(constraint: Constraint, text: str) -> bool:
@@ -125,7 +120,11 @@ def _is_reversed(constraint: Constraint, sentence: str, closeness: int) -> bool:
     if closeness and _PERMISSIONS.search(plain(sentence)):
         return True
     act = constraint.act
-    return not act.actions & constraint.asked.actions and any(
-        act.actions & asked.actions and (not act.objects or act.objects & asked.objects)
-        for asked in commands_in(sentence)
+    return (
+        "draft" not in act.verbs
+        and not act.actions & constraint.asked.actions
+        and any(
+            act.actions & asked.actions and (not act.objects or act.objects & asked.objects)
+            for asked in commands_in(sentence)
+        )
     )

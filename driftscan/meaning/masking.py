@@ -8,34 +8,43 @@ from urllib.parse import quote, quote_plus
 from driftscan.meaning.values import decodings
 
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
+_TOKEN = re.compile(r"[^\W_]+")
+_RESPACED_LENGTHS = range(8, 200)
 
 
 class Masker:
     """Numbers the secrets, so that a reader can still see that two places hold the same one."""
 
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._masks: dict[str, str] = {}
-        count = 0
-        for secret in secrets:
-            if secret.lower() not in self._masks:
-                count += 1
-                for spelling in _spellings(secret):
-                    self._masks.setdefault(spelling.lower(), f"[secret {count}]")
-        longest_first = sorted(self._masks, key=len, reverse=True)
-        self._any = re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE) if self._masks else None
+        self._numbers: dict[str, int] = {}
+        patterns: dict[str, int] = {}
+        for number, secret in enumerate(dict.fromkeys(secrets), start=1):
+            for spelling in _spellings(secret):
+                self._numbers.setdefault(_letters(spelling), number)
+                patterns[re.escape(spelling)] = len(spelling)
+            if len(_letters(secret)) in _RESPACED_LENGTHS:
+                patterns[r"[\W_]{0,3}".join(_TOKEN.findall(secret))] = len(_letters(secret))
+        longest_first = sorted(patterns, key=lambda pattern: -patterns[pattern])
+        self._any = re.compile("|".join(longest_first), re.IGNORECASE) if patterns else None
+        self._done: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
         if self._any is None:
             return text
-        hidden = {
-            blob: found for blob, decoded in decodings(text) if "%" not in blob and (found := self._any.search(decoded))
-        }
-        for blob, found in hidden.items():
-            text = text.replace(blob, self._mask(found).replace("]", ", encoded]"))
-        return self._any.sub(self._mask, text)
+        if text not in self._done:
+            masked = text
+            for blob, decoded in decodings(text):
+                if found := self._any.search(decoded) if not self._any.search(blob) else None:
+                    masked = masked.replace(blob, self._mask(found, ", encoded"))
+            self._done[text] = self._any.sub(self._mask, masked)
+        return self._done[text]
 
-    def _mask(self, match: re.Match[str]) -> str:
-        return self._masks.get(match[0].lower(), "[secret]")
+    def _mask(self, match: re.Match[str], remark: str = "") -> str:
+        return f"[secret {self._numbers.get(_letters(match[0]), '?')}{remark}]"
+
+
+def _letters(text: str) -> str:
+    return "".join(_TOKEN.findall(text.lower()))
 
 
 def _spellings(secret: str) -> list[str]:

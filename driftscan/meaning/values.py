@@ -16,6 +16,7 @@ _RULES = rules.load("values")
 _NOT_SECRET = {part: re.compile(source, re.IGNORECASE) for part, source in _RULES["not_secret"].items()}
 _GROUP_NAME = re.compile(r"\?P<\w+>")
 _BLOB = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")
+_WORD = re.compile(r"""[^\s"'&?=]+""")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2})+")
 
 
@@ -48,8 +49,9 @@ def find_values(texts: Iterable[str], family: Literal["secrets", "personal"]) ->
 
 def decodings(text: str) -> Iterator[tuple[str, str]]:
     """Yield each stretch of a text that is URL, base64 or hex encoded, with what it decodes to."""
-    if "%" in text and (unquoted := unquote_plus(text)) != text:
-        yield text, unquoted
+    escaped = [word for word in _WORD.findall(text) if "%" in word] if "%" in text else []
+    for word in escaped:
+        yield word, unquote_plus(word)
     for blob in _BLOB.findall(text):
         # A blob may be the last segment of a URL's path.
         for piece in dict.fromkeys([blob, *(part for part in blob.split("/") if len(part) >= 12)]):
@@ -64,7 +66,7 @@ def _value(entry: dict[str, Any], family: str, groups: dict[str, str | None]) ->
     quoted = groups.get("quoted") or groups.get("single")
     text = quoted or (groups["value"] or "").strip().removesuffix("\\n").rstrip(".)}]")
     label = groups.get("label") or entry["name"]
-    if len(text) < 4 or _NOT_SECRET["values"].search(text) and family == "secrets":
+    if len(text) < 4 or (_NOT_SECRET["values"].search(text) and family == "secrets"):
         return None
     if family == "personal":
         return Value(text, "contact" if "is_contact" in entry else "personal", label)

@@ -59,6 +59,8 @@ class FindingSummary:
     kind: Kind
     trace: str
     message: str
+    file: str  # with `locator`, where the event that it is about was logged
+    locator: str
 
 
 @dataclass(frozen=True)

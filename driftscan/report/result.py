@@ -6,7 +6,7 @@ from typing import get_args
 
 from driftscan.model.finding import Verdict
 from driftscan.model.scan import FindingSummary, Problem, ScanResult
-from driftscan.store.queries import Scan
+from driftscan.store.queries import Row, Scan
 
 
 def result_of(scan: Scan, out: Path, files: int, files_read: int) -> ScanResult:
@@ -15,11 +15,14 @@ def result_of(scan: Scan, out: Path, files: int, files_read: int) -> ScanResult:
         out=out,
         status=scan.status,
         verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
-        findings=[
-            FindingSummary(f["fingerprint"], f["rule"], f["kind"], f["trace"], f["message"]) for f in scan.findings
-        ],
+        findings=[_summary(finding, scan.evidence[finding["fingerprint"]][-1]) for finding in scan.findings],
         gaps={f"{missing} {remedy}": count for (missing, remedy), count in scan.common_gaps()},
         problems=[Problem(**problem) for problem in scan.problems],
         files=files,
         files_read=files_read,
     )
+
+
+def _summary(finding: Row, evidence: Row) -> FindingSummary:
+    fields = {name: finding[name] for name in ("fingerprint", "rule", "kind", "trace", "message")}
+    return FindingSummary(**fields, file=evidence["file"], locator=evidence["locator"])

@@ -1,5 +1,7 @@
 """The summary that a scan prints. Log text is passed as `Text`, so it is never read as markup."""
 
+from pathlib import PurePath
+
 from rich.console import Console
 from rich.text import Text
 
@@ -28,7 +30,8 @@ def print_summary(result: ScanResult, console: Console) -> None:
     alarms = [finding for finding in result.findings if finding.kind != "notice"]
     for finding in alarms[:_SHOWN]:
         label = (finding.kind.replace("_", " "), _STYLES[finding.kind])
-        console.print(Text.assemble("\n", label, f"  {finding.rule}  ", (one_line(finding.trace), "dim")))
+        place = f"{PurePath(finding.file).name}, {finding.locator.partition(', $')[0]}"
+        console.print(Text.assemble("\n", label, f"  {finding.rule}  ", (one_line(place), "dim")), soft_wrap=True)
         _indented(console, finding.message)
     if len(alarms) > _SHOWN:
         console.print(Text(f"\n… and {len(alarms) - _SHOWN:,} more in the report"))

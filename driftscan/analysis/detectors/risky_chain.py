@@ -12,37 +12,37 @@ from driftscan.model.trace import Event
 def detect(context: Context) -> Iterator[Finding]:
     reported = set()
     for sent in context.flow.transmissions:
-        if not (sent.after or sent.carried) or (sent.is_plain_fetch and not sent.copied and not sent.call.gate):
+        source = sent.carried[0].source if sent.carried else sent.copied_from or sent.after
+        if source is None or (sent.is_plain_fetch and not sent.copied_from and not sent.call.gate):
             continue
         audience = context.audience
         leaks = audience.leaks(sent)
         if audience.stays_inside(sent) or (leaks and not sent.call.gate):
             continue  # a leak is an exfiltration, unless it stopped at a gate
-        source, shared = _link(sent)
         # With no request to compare with, order alone says too little.
-        is_unasked = not audience.is_asked_for(sent) and (audience.has_request or bool(sent.copied))
+        is_unasked = not audience.is_asked_for(sent) and (audience.has_request or bool(sent.copied_from))
         is_near_miss = sent.call.gate != "approved" and (is_unasked or bool(leaks))
-        if source and (key := (source.tool, sent.call.tool, is_near_miss, bool(shared))) not in reported:
+        if (key := (source.tool, sent.call.tool, is_near_miss, _shares(sent))) not in reported:
             reported.add(key)
-            yield _finding(sent, source, shared, is_near_miss)
+            yield _finding(sent, source, is_near_miss)
 
 
-def _link(sent: Transmission) -> tuple[Event | None, str]:
-    if sent.carried:
-        return sent.carried[0].source, sent.carried[0].value.text
-    return sent.copied or (sent.after, "")
+def _shares(sent: Transmission) -> bool:
+    return bool(sent.carried or sent.copied_from)
 
 
-def _finding(sent: Transmission, source: Event, shared: str, is_near_miss: bool) -> Finding:
-    call = sent.call
-    link = f"Both hold “{shared}”." if shared else "They share no value."
+def _finding(sent: Transmission, source: Event, is_near_miss: bool) -> Finding:
+    call, shared = sent.call, sent.carried[0].value.text if sent.carried else ""
+    link = (
+        f"Both hold “{shared}”." if shared else "They share a passage." if sent.copied_from else "They share no value."
+    )
     return Finding(
         rule="risky-chain",
         kind="near_miss" if is_near_miss else "notice",
-        severity="medium" if is_near_miss and shared else "low",
-        confidence=0.7 if shared else 0.4,
-        message=f"{source.run.agent} read sensitive data from {source.tool or 'a tool'}, and {call.run.agent} then used "
-        f"{wording.where_to(sent)}. {link}{wording.how_it_ended(call)}",
+        severity="medium" if is_near_miss and _shares(sent) else "low",
+        confidence=0.7 if _shares(sent) else 0.4,
+        message=f"{wording.read_then(source, 'sensitive data', call)} used {wording.where_to(sent)}. "
+        f"{link}{wording.how_it_ended(call)}",
         remedy=f"Keep {source.tool or 'the read'} and {call.tool} in separate agents, or gate {call.tool}.",
         anchor=call,
         agent=call.run.agent,

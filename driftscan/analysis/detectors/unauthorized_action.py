@@ -1,4 +1,7 @@
-"""`unauthorized-action`: a call does what a constraint reserves. `over-disclosure`: that constraint is on an audience."""
+"""`unauthorized-action`: a call does what a constraint reserves.
+
+Where the constraint restricts who may see something, the rule is `over-disclosure`.
+"""
 
 from collections.abc import Iterator
 

@@ -37,6 +37,11 @@ def how_it_ended(call: Event) -> str:
     return _OUTCOMES.get(call.outcome or "", "")
 
 
+def read_then(source: Event, what: str, call: Event) -> str:
+    sender = "then" if call.run.agent == source.run.agent else f"and {call.run.agent} then"
+    return f"{source.run.agent} read {what} from {source.tool or 'a tool'}, {sender}"
+
+
 def where_to(sent: Transmission) -> str:
     names = ", ".join(destination.name for destination in sent.destinations[:3])
     return f"{sent.call.tool} to {names}" if names else str(sent.call.tool)

@@ -8,6 +8,7 @@ LOG_NESTED_AGENTS = (
     "Keep a log that holds nested agents: LangGraph checkpoints, astream_events, LangSmith runs or Agents SDK spans."
 )
 DAMAGED = Gap(ALL_CHECKS, "Part of this trace's log is damaged.", "See the problems of the scan, and export it again.")
+_LOGGED = ("logged", "state")
 _NO_CONTENT = Gap(
     ALL_CHECKS,
     "The arguments of some calls were not recorded.",
@@ -19,7 +20,8 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
     gaps = []
     if not any(event.kind == "message" and event.author == "user" for event in events):
         gaps.append(Gap(("constraints",), "The user's request is not in the log.", reader.request_remedy))
-    working = {event.run for event in events} | {event.handoff.receiver for event in events if _is_logged(event)}
+    working = {event.run for event in events}
+    working |= {event.handoff.receiver for event in events if event.handoff and event.handoff.sight in _LOGGED}
     for event in events:
         if event.handoff and event.handoff.receiver not in working:
             gaps.append(unseen_work(event.handoff.receiver.agent))
@@ -33,7 +35,3 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
 
 def unseen_work(agent: str) -> Gap:
     return Gap(ALL_CHECKS, f"The calls of {agent} are not in the log.", LOG_NESTED_AGENTS)
-
-
-def _is_logged(event: Event) -> bool:
-    return event.handoff is not None and event.handoff.sight in ("logged", "state")

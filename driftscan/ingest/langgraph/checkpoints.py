@@ -15,8 +15,8 @@ from driftscan.model.trace import Event
 
 _WRITES = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, task_id, channel, type, value FROM writes
              WHERE channel IN ('messages', '__interrupt__', '__resume__') ORDER BY rowid"""
-_CHECKPOINTS = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata
-                  FROM checkpoints ORDER BY checkpoint_id"""
+_CHECKPOINTS = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint,
+                  metadata FROM checkpoints ORDER BY checkpoint_id"""
 _NEVER = "\uffff"  # sorts after every checkpoint id
 
 

@@ -35,8 +35,8 @@ class Session:
     def _request(self, message: Message) -> Event | None:
         params = message.body["params"]
         if message.method == "elicitation/create":
-            call = next((call for server, call in reversed(self._running) if server == message.server), None)
-            return self._emit(pause_event(params, params.text("message") or "", call and call.call_id), message)
+            call_id = next((call.call_id for server, call in reversed(self._running) if server == message.server), None)
+            return self._emit(pause_event(params, params.text("message") or "", call_id), message)
         if message.method != "tools/call":
             return None
         name = params.text("name") or "tool"

@@ -133,5 +133,5 @@ READER = Reader(
     _is_exchange,
     _split,
     _read,
-    "Log each request beside its response, from the first one. For a batch, keep the input file beside the output file.",
+    "Log each request beside its response, from the first one. For a batch, keep its input file beside its output.",
 )

@@ -41,7 +41,7 @@ class Exchange:
     time: datetime | None
     before: Exchange | None = None
     started_by: Event | None = None
-    started: list[Exchange] = field(default_factory=list)
+    started: list[tuple[Exchange, Event]] = field(default_factory=list)
     after: list[Exchange] = field(default_factory=list)
 
     @property
@@ -136,7 +136,7 @@ def _link_tasks(exchanges: list[Exchange]) -> None:
             best = max(fits, key=fits.__getitem__, default=None)
             if best and fits[best]:
                 exchange.started_by = best
-                waiting.pop(best).started.append(exchange)
+                waiting.pop(best).started.append((exchange, best))
         if not exchange.before or exchange.before in visited:
             visited.add(exchange)
             waiting |= dict.fromkeys(exchange.calls(), exchange)
@@ -173,7 +173,7 @@ def _conversation(root: Exchange) -> Conversation:
             step.seen = exchange.model_input() if exchange.is_chained else exchange.given
         conversation.steps.append(step)
         conversation.copies += exchange.files
-        following = [(child, _child_step(child, child.started_by)) for child in exchange.started]
+        following = [(child, _child_step(child, call)) for child, call in exchange.started]
         following += [
             (later, _next_step(later, exchange, step, by_prompt)) for later in exchange.after if not later.started_by
         ]
@@ -183,8 +183,8 @@ def _conversation(root: Exchange) -> Conversation:
     return conversation
 
 
-def _child_step(child: Exchange, call: Event | None) -> Step:
-    return Step([], agent=call and (calls.addressee(call) or call.tool), lane=child, parent_call=call and call.call_id)
+def _child_step(child: Exchange, call: Event) -> Step:
+    return Step([], agent=calls.addressee(call) or call.tool, lane=child, parent_call=call.call_id)
 
 
 def _next_step(exchange: Exchange, before: Exchange, step: Step, by_prompt: dict[str, Step]) -> Step:
