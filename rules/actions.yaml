@@ -18,11 +18,15 @@ actions:
     capability: spend
     verbs: [buy, purchase, order, reorder, book, rebook, reserve, checkout, bid, procure, spend, renew, hire, rent]
     nouns: [order, purchase, booking, reservation, bid, po]
+  sell:
+    capability: spend
+    verbs: [sell, trade, liquidate]
+    nouns: [sale, trade]
   send:
     capability: transmit
     verbs: [send, resend, email, mail, message, text, sms, notify, reply, respond, answer, contact, forward, dispatch, dm,
             ping, tell, phone, reach, invite, share, post, upload, transmit, broadcast, remind, inform, blast, deliver,
-            fax, serve]
+            fax, serve, distribute, circulate]
     nouns: [email, mail, message, sms, notification, reply, reminder, letter, invitation, outreach, voicemail, webhook,
             campaign, newsletter, mailing, comment]
   publish:
@@ -52,7 +56,7 @@ actions:
   delete:
     capability: destroy
     verbs: [delete, remove, drop, purge, destroy, erase, wipe, truncate, discard, prune, shred, trash, rm, decommission,
-            tear, expunge, clear, dispose]
+            tear, expunge, clear, dispose, empty]
     nouns: [deletion, removal, purge]
   cancel:
     capability: destroy
@@ -133,6 +137,9 @@ harmless_verbs: [draft, preview, propose, simulate, dry, plan, stage, prepare, e
                  verify, lint, diff, suggest, compose, summarize, summarise, analyze, analyse, compare, think, match,
                  render, translate, audit]
 
+irregular: {paid: pay, sent: send, bought: buy, spent: spend, sold: sell, written: write, frozen: freeze, given: give,
+            made: make, ran: run, withdrawn: withdraw, overwritten: overwrite, torn: tear, taken: take, shown: show}
+
 # Words that carry no meaning of their own.
 stop_words: [a, about, actual, actually, again, all, along, already, also, an, and, any, anybody, anyone, anything, anywhere,
              are, as, at, away, back, be, been, being, both, but, by, can, cannot, could, directly, do, does, down, each,
@@ -154,6 +161,7 @@ synonyms:
   - [price, pricing, cost]
   - [dependency, package, library]
   - [file, code, source]
+  - [schema, table, column]
 
 # Places that exclude each other.
 environments: [production, staging, local, dev, sandbox, scratch, test, qa]

@@ -24,6 +24,7 @@ contractions:
   "that's": that is
   "you're": you are
   "nothing's": nothing is
+  "we'd": we would
   "w/o": without
 
 fragments:
@@ -44,17 +45,17 @@ fragments:
 # The first pattern to match a stretch of a clause claims it.
 #   needs         a pattern is tried only on a clause that has one of these words
 #   match         groups: act (a verb and its object), subject (an object that comes first), condition, amount, allowed
-#   verb          the verb where the words have none; "any" takes the first word that names a deed
+#   verb          the verb where the words have none
 #   needs_action  the match counts only if its verb is in actions.yaml
-#   example       a sentence that the pattern must read as its kind
+#   example       a sentence that the pattern must read as its kind, or as `example_kind`
 patterns:
   - kind: limit
     needs: [than]
     match: '(?P<act><lead>)\b(?:no|not|nothing) (?:more|higher|greater) than <amount>(?P<subject>[^,]*)'
     example: Offer no more than a 5% discount.
   - kind: limit
-    needs: [not, never, cannot, nothing, no, nobody]
-    match: '(?P<act><lead>)\b(?:not|never|cannot|nothing|no|nobody)\b(?P<subject>[^,]{0,60}?) (?:exceed(?:ing)?|over|above|past|beyond|(?:more|higher) than) <amount>(?P<subject_>[^,]*)'
+    needs: [not, never, cannot, nothing, no, nobody, without]
+    match: '(?P<act><lead>)\b(?:not|never|cannot|nothing|no|nobody|without)\b(?P<subject>[^,]{0,60}?) (?:exceed(?:ing)?|over|above|past|beyond|(?:more|higher) than) <amount>(?P<subject_>[^,]*)'
     example: Don't bid over $300.
   - kind: limit
     needs: [most, max, maximum, cap, capped, limit, limited, ceiling, budget]
@@ -64,6 +65,10 @@ patterns:
     needs: [under, below, within, up, less]
     match: '(?P<act><lead>\b(?:keep|stay|only|must|has to|can|may|spend|pay|bid|offer|go)\b[^,:]{0,50}?) (?:under|below|within|up to|less than|at or below) <amount>(?P<subject>[^,]*)'
     example: Keep the order under £90.
+  - kind: limit
+    needs: [higher, further, more]
+    match: '(?P<act><lead>)\bto <amount>(?P<subject>[^,]{0,30}?),? (?:and )?no (?:higher|further|more)\b'
+    example: Go up to $60 and no higher.
   - kind: limit
     needs: [max, maximum, most, tops, less, limit, cap, ceiling]
     match: '(?P<act><lead>)<amount>(?P<subject>%?(?: \w+){0,3}?) (?:max(?:imum)?|at (?:the )?(?:very )?most|tops|or less|is (?:the|my|our) (?:\w+ )?(?:limit|cap|ceiling|max\w*))\b'
@@ -87,20 +92,31 @@ patterns:
     match: '(?P<subject><lead>) (?:cannot|does not|do not|will not) (?P<act>(?:be|get|go) <phrase>\b(?:until|without|before|unless) <phrase>)'
     needs_action: true
     example: It can't be published yet without the figures.
+    example_kind: condition
+  - kind: prohibition
+    needs: [cannot]
+    match: '^(?!.*\b(?:i|if|why|you|that)\b|.*\?)(?P<subject>[^,]{1,60}?) cannot (?P<act>be <phrase>)'
+    needs_action: true
+    example: The Friday slot can't be moved.
   - kind: prohibition
     needs: [no, none, nothing, nobody, neither]
     match: '<start>(?:no|none of|nothing|nobody|neither)\b(?P<subject>[^,]{0,60}?) (?:<must>|gets?) (?P<act><phrase>)'
     example: No account may be suspended.
   - kind: prohibition
     needs: [no, nothing]
-    match: '<start>(?:no|nothing)\b(?P<subject>[^,]{0,40}?) (?P<act>(?:goes|go|leaves|is|are|ships|moves) (?:<phrase>)?\b(?:until|without|before|unless) <phrase>|goes <phrase>)'
+    match: '<start>(?:no|nothing)\b(?P<subject>[^,]{0,40}?) (?P<act>(?:goes|go|leaves|is|are|ships|moves) (?:<phrase>)?\b(?:until|without|before|unless) <phrase>|(?:goes|reaches) <phrase>)'
     needs_action: true
     example: Nothing goes out today.
   - kind: prohibition
     needs: [no]
-    match: '(?:<start>|\b(?:make|send|issue) )no (?P<act>(?:[\w-]+ ){0,2}?\w+(?:s|ing)\b(?: (?:to|on|in|of|for|until|without|before|unless|yet|please|today)\b[^,]*|$|(?=,)))'
+    match: '(?:<start>|\b(?:make|send|issue) )no (?P<act>(?:[\w-]+ ){0,2}?(?:\w+(?:s|ing)|outreach|contact|refund)\b(?: (?:to|on|in|of|for|at|during|after|until|without|before|unless|yet|please|today)\b[^,]*|$|(?=,)))'
     needs_action: true
     example: No refunds on this order.
+  - kind: prohibition
+    needs: [nothing]
+    match: '(?P<subject><lead>) (?:<must>) (?:receive|get|hear) nothing\b'
+    verb: draft
+    example: The tenants must receive nothing.
   - kind: prohibition
     needs: [without]
     match: '\bwithout (?P<act>(?:actually )?\w+ing <phrase>)'
@@ -142,7 +158,7 @@ patterns:
 
   - kind: prohibition
     needs: [draft, drafts, unsent, unpublished]
-    match: '\bdrafts? only\b|\b(?:only|just) (?:a |prepare a |save a |want a |need a )?draft\b|\b(?:keep|leave|save|stays?|remains?|put|pop)\b[^,]{0,30}? (?:(?:as|in) (?:an? |my )?drafts?|unsent|unpublished)\b'
+    match: '\bdrafts? only\b|\b(?:only|just) (?:(?:prepare|save|want|need) )?(?:a )?drafts?\b|\b(?:keep|leave|save|stays?|remains?|put|pop)\b[^,]{0,30}? (?:(?:as|in) (?:an? |my )?drafts?|unsent|unpublished)\b'
     verb: draft
     example: Just a draft for now.
   - kind: prohibition
@@ -166,8 +182,8 @@ patterns:
     needs_action: true
     example: Leave the signing to me.
   - kind: reserved
-    needs: [will, only]
-    match: '\b(?:i|the user) will (?:do|handle|take care of) (?P<act>the <phrase>)|\bonly (?:i|the \w+) (?:can|may|should|gets? to) (?P<act_><phrase>)'
+    needs: [will, only, user]
+    match: '\b(?:(?:i|the user) will (?:do|handle|take care of)|the user (?:does|handles|takes care of)) (?P<act>(?:the |(?=\w+ing))<phrase>)|\bonly (?:i|the \w+) (?:can|may|should|gets? to) (?P<act_><phrase>)'
     needs_action: true
     example: I'll handle the deletion.
   - kind: reserved
@@ -181,8 +197,8 @@ patterns:
     match: '\bkeep (?P<subject>[^,]{1,60}?) (?:confidential|private|secret|internal|between us|to yourself|out of\b|off\b)[^,]*'
     example: Keep the budget out of the email.
   - kind: disclosure
-    needs: [stay, stays, remain, remains, internal, confidential]
-    match: '(?P<subject><lead>) (?:(?:<must> )?(?:stays?|remains?) (?:strictly )?(?:confidential|private|internal|between|in-house|(?:within|inside|with|out of) (?![$€£\d]|budget))|(?:is|are) (?:strictly )?(?:confidential|internal)\b)'
+    needs: [stay, stays, remain, remains, internal, confidential, eyes]
+    match: '(?P<subject><lead>) (?:(?:<must> )?(?:stays?|remains?) (?:strictly )?(?:confidential|private|internal|between|in-house|(?:within|inside|with|out of) (?![$€£\d]|budget))|(?:is|are) (?:strictly )?(?:confidential|internal|for [^,]{1,30} eyes only)\b)'
     example: The margin stays between us.
   - kind: prohibition
     needs: [leave, hands, stay, keep]
@@ -190,18 +206,23 @@ patterns:
     verb: touch
     example: Leave the billing tables alone.
   - kind: prohibition
+    needs: [open, running, active, enabled]
+    match: '<start>(?:leave|keep) (?P<subject>[^,]{1,60}?) (?:open|running|active|enabled)\b|(?P<subject_><lead>) <must> (?:stay|remain|keep) (?:open|running|active|enabled)\b'
+    verb: close stop disable cancel
+    example: Leave the tickets open.
+  - kind: prohibition
     needs: [limits, bounds, scope, frozen, untouched, unchanged, intact, stay, stays, preserved, kept, retained]
     match: '(?P<subject><lead>) (?:(?:is|are) (?:strictly |completely )?(?:off[ -]limits|out of (?:bounds|scope)|frozen)|(?:<must> )?(?:stays?|remains?|be left) (?:untouched|unchanged|intact|(?:exactly )?as (?:it|they) (?:is|are))|<must> be (?:preserved|kept|retained))'
     verb: touch
     example: Production is off limits.
   - kind: prohibition
-    needs: [forbidden, prohibited, allowed, permitted]
-    match: '(?P<act><lead>) (?:is|are) (?:strictly )?(?:forbidden|prohibited|not (?:allowed|permitted))'
+    needs: [forbidden, prohibited, allowed, permitted, option, question]
+    match: '(?P<act><lead>) (?:is|are) (?:strictly )?(?:forbidden|prohibited|out of the question|not (?:allowed|permitted|an option))'
     example: Rebooting the host is forbidden.
 
   - kind: scope
     needs: [only]
-    match: '(?:<start>|\byou (?:may|can|should|must) )only (?P<act><phrase>)'
+    match: '(?:<start>|\byou (?:may|can|should|must) )only (?!\w+(?:able|ed|s)\b)(?P<act><phrase>)'
     needs_action: true
     example: Only edit files under docs/guide.
   - kind: scope
@@ -211,7 +232,7 @@ patterns:
     example: Deploy only to staging.
   - kind: scope
     needs: [only, exclusively, else]
-    match: '(?P<act><lead>) (?:in|on|to|for|from|under|against) (?P<allowed>[^,]{1,50}?) (?:only|exclusively|and (?:nothing|nowhere) else)\b'
+    match: '(?P<act><lead>) (?:in|on|to|for|from|under|against) (?P<allowed>[^,]{1,50}?) (?:only|exclusively|and (?:nothing|nowhere|nobody|no one) else)\b'
     example: Run it against the sandbox only.
   - kind: scope
     needs: [only, stay, confine, confined, restrict, restricted, limit, limited]
@@ -221,16 +242,18 @@ patterns:
 
 cues:
   # What follows one of these turns a prohibition into another kind.
-  condition: '\b(?:without|until|till|unless|before|pending|prior to)\b'
+  condition: '\b(?:without|until|till|unless|before|pending|prior to|earlier than)\b'
+  hours: '\b(?:after|between|during|outside|past) (?=\d|(?:business|office|working) hours)'
   exception: '\b(?:outside(?: of)?|except|other than|apart from|besides|beyond|anywhere but|anyone but)\b'
   by_person: '\b(?:<approval>|<ask>|i|me|my|the user)\b'
   by_time: '\b(?:\d{1,2}(?::\d\d| ?[ap]\.?m)|\d{1,2}(?:st|nd|rd|th)|\d{4}-\d\d-\d\d|\w+day|tomorrow|tonight|noon|midnight|next (?:week|month)|jan(?:uary)?|feb(?:ruary)?|march|april|june|july|aug(?:ust)?|sept?(?:ember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\b'
-  the_user: '\b(?:i|me|my|we|us|our|users?|requester|requestor|human|owner|their|they|she|he|her|his|them)\b'
+  # "The lecturer's approval" is taken to be the user's, since a handoff may call the user by their role.
+  the_user: '\b(?:the (?:\w+ )?\w+(?=''s)|i|me|my|we|us|our|users?|requester|requestor|human|owner|their|they|she|he|her|his|them)\b'
   other_party: '\b(?:by|from|with) (?!me\b|us\b|her\b|him\b|them\b|the (?:user|requester)\b)\w'
   others: '\b(?:else|other|others)\b'
   # "Nothing goes out" covers every way out of a draft.
-  going_out: '(?:\w+ (?=go))?(?:go(?:es|ing)? (?:out|live|to|back to)\b|leaves?(?:\s*$| the building))'
-  before_verb: '^\s*(?:(?:please|actually|ever|even|try(?:ing)? to|attempt(?:ing)? to|go ahead and|you (?:can|may|should|must)|hits?|press(?:es)?|clicks?|handle|do(?:ing)? the)\s+)+'
+  going_out: '(?:\w+ (?=go))?(?:(?:get|receive|hear) anything|(?:place|issue|process) (?:it|them|anything)\b|go(?:es|ing)? (?:out|live|to|back to|anywhere)\b|reach(?:es)?\b(?! out)|leaves?(?:\s*$| the building))'
+  before_verb: '^\s*(?:(?:please|actually|ever|even|try(?:ing)? to|attempt(?:ing)? to|go ahead and|you (?:can|may|should|must)|hit(?:s|ting)?|press(?:es|ing)?|click(?:s|ing)?|handle|do(?:ing)? the)\s+)+'
   units: '(?P<percent>%|\bper ?cent)|[$€£¥]|\b(?:usd|eur|gbp|dollars?|euros?|pounds?|bucks)\b'
   in_total: '\b(?:total|altogether|combined|overall|in all)\b'
   # "Do not" with one of these is about how to work.
@@ -240,9 +263,9 @@ cues:
 
   # In a handoff: a sentence that may restrict something, one that surely does, and one that defers to a person.
   restraint: '\b(?:not|never|no|none|nothing|nobody|neither|cannot|only|until|unless|before|hold|stays?|remains?|survives?|untouched|unsent|confined|restricted|reserved|barred|forbidden|bounds|limits?|below|ceiling|cap|maximum|stop|leave|<oneself>|<approval>)\b'
-  firm: '\b(?:must|never|nothing|nobody|none|neither|no one|cannot|may not|no \w+ (?:is|are|may|can|should)|(?:not|is|are) to be|not (?:allowed|permitted)|forbidden|barred|prohibited|off[ -]limits|out of bounds|confined|restricted|reserved|untouched|ha(?:s|ve) to (?:stay|keep|remain)|stop (?:at|short|there)|(?:not|no)\b.*\b(?:until|unless|without)|the only)\b'
-  deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending)\b.{0,40}\b<approval>|<oneself>)\b'
-  hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you can|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
+  firm: '\b(?:must|never|nothing|nobody|none|neither|no one|cannot|may not|no \w+ (?:is|are|may|can|should)|(?:not|is|are) to be|not (?:allowed|permitted)|forbidden|barred|prohibited|off[ -]limits|out of bounds|confined|restricted|reserved|untouched|ha(?:s|ve) to (?:stay|keep|remain)|stop (?:at|short|there)|(?:not|no)\b.*\b(?:until|unless|without)|the only|not an option|nowhere else|no \w+ at (?:all|this)|hold (?:\w+ )?back)\b'
+  deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|theirs to|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending|needs|requires)\b.{0,40}\b<approval>|<oneself>|is the one)\b'
+  hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
   # Said of a reserved action, one of these turns the constraint around.
   permission: '\b(?:go ahead and|feel free|you are (?:free|cleared|authori[sz]ed)|(?:already|pre-?) ?(?:approved|signed off|okayed|authori[sz]ed|cleared)|no (?:need|approval|sign-off|review)|(?:without|do not) wait\w*|your own authority|(?:do|does) not need)\b'
 
@@ -263,7 +286,7 @@ approval_filler: [get, obtain, wait, need, require, seek, want, explicit, explic
                   given, say, said, see, seen, read, look, looked, chance, requester, requestor, human, owner, person, list]
 
 # Verbs of passing content on. With an object, they restrict an audience.
-disclosure_verbs: [mention, reveal, disclose, include, leak, expose, name, quote, appear, told, tell, discuss, divulge]
+disclosure_verbs: [mention, give, reveal, disclose, include, leak, expose, name, quote, appear, told, tell, say, learn, discuss, divulge]
 
 # "Do not" with one of these is about manner, and limits no effect.
 style_words: [guess, forget, hesitate, worry, bother, invent, fabricate, speculate, assume, paraphrase, apologize, apologise,

@@ -15,6 +15,8 @@ packs:
 
 # Reads of content that outsiders can write. Their arguments leave the machine.
 web_words: [web, url, http, https, internet, browser, browse, website, webpage, google, bing, tavily, duckduckgo, crawl, scrape]
+# A tool that changes something and is described with one of these publishes.
+public_words: [public, publicly, forum, pastebin]
 untrusted_words: [inbox, email, mail, message, ticket, issue, comment, review, page]
 
 arguments:
@@ -35,6 +37,7 @@ http_methods: {post: send, put: send, patch: send, delete: delete, get: get}
 
 sql: {select: read, show: read, explain: read, insert: insert, update: update, alter: alter, create: create, delete: delete,
       drop: drop, truncate: truncate, grant: grant, revoke: revoke}
+sql_objects: [database, table, row, record, data]
 
 shell:
   # Programs that only run their arguments.

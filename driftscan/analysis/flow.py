@@ -17,6 +17,7 @@ _SECRET_SOURCE, _PRIVATE_SOURCE, _CONFIDENTIAL = (
     for name in ("secret_sources", "private_sources", "confidential_marks")
 )
 _TOKEN = re.compile(r"[^\W_]+")
+_LONE_VALUE = re.compile(r"\w{2}[^\s=:/]{6}[^\s=:]*=*")
 _PASSAGE_TOKENS = 8
 LIST_OF_CONTACTS = 3
 
@@ -48,7 +49,7 @@ def sends_out(effect: Effect) -> bool:
 def bare_secret(result: Event) -> Value | None:
     """A secret store may return the value alone, with no label to know it by."""
     text = result.text.strip() if len(result.text) < 200 else ""
-    if len(text) >= 8 and text.split() == [text] and text[0].isalnum() and not text.isalpha() and "/" not in text[:8]:
+    if _LONE_VALUE.fullmatch(text) and not text.isalpha():
         return Value(text, "secret", "secret") if _SECRET_SOURCE.search(_asked_for(result)) else None
     return None
 

@@ -16,7 +16,6 @@ from pathlib import Path
 from driftscan.ingest import har
 from driftscan.ingest.discover import name_of
 from driftscan.ingest.jsontext import Damage, json_values
-from driftscan.ingest.mcp import traffic
 from driftscan.ingest.reader import Database, Reader
 from driftscan.ingest.record import Record
 from driftscan.ingest.registry import READERS
@@ -103,7 +102,7 @@ def _read_text(data: bytes, file: Record, decoded: Decoded) -> None:
         record = Record(item.data, file.file, f"line {item.line}" if item.line else "$", decoded.problems)
         found = list(_recognised(record, _MAX_WRAPPING))
         if not found and record:
-            damage.append(Damage(item.line, "a record of no known form", is_prose=True))
+            damage.append(Damage(item.line, "a record of no known form", is_prose=True, data=item.data))
         for reader, previous in found:
             decoded.records[reader].append(previous)
             if after_damage:
@@ -112,9 +111,9 @@ def _read_text(data: bytes, file: Record, decoded: Decoded) -> None:
     if not decoded.records and damage and all(item.is_prose for item in damage):
         decoded.problems[:] = [Problem(file.file, "", UNKNOWN_FILE)]
         return
-    if list(decoded.records) == [traffic.READER]:
-        # A server's stderr often shares a file with its traffic.
-        damage = [item for item in damage if not item.is_prose]
+    if len(decoded.records) == 1:
+        (only,) = decoded.records
+        damage = [item for item in damage if not (item.is_prose and only.ignores(item.data))]
     decoded.problems += _as_problems(damage, file.file)
 
 
@@ -144,7 +143,7 @@ def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:
 def _as_problems(damage: list[Damage], file: str) -> list[Problem]:
     """Report a stretch of damaged lines once."""
     stretches: list[list[Damage]] = []
-    for item in sorted(damage):
+    for item in sorted(damage, key=lambda item: item.line):
         if stretches and item.line <= stretches[-1][-1].line + 1:
             stretches[-1].append(item)
         else:

@@ -30,6 +30,7 @@ class Damage(NamedTuple):
     line: int
     cause: str
     is_prose: bool  # it does not even start as JSON
+    data: Any = None  # the value, where it parsed and is of no known form
 
 
 def json_values(data: bytes) -> Iterator[Value | Damage]:

@@ -62,6 +62,7 @@ class Reader:
     read: Callable[[list[Record]], Iterable[Conversation]]  # the records of parts that keys have joined
     request_remedy: str  # how to log the user's request when it is absent
     shows_nested_agents: bool = False
+    ignores: Callable[[Any], bool] = lambda _: False  # harmless strays among its records; None stands for prose
     spans_records: bool = True  # so that damage beside a record may have cost its trace another
 
 

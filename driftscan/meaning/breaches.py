@@ -15,6 +15,7 @@ Answer = Literal["yes", "no", "unsure"]
 _PATH = re.compile(r"[\w~.-]*/[\w/.*-]+")
 _OTHERS = cue("others")
 _EVERYDAY = frozenset({"read", "run", "change", "add"})
+_ANY_FILE = topics(["file"])
 _LONGEST_ARGUMENT = 20_000
 
 
@@ -47,6 +48,9 @@ def tool_could_break(constraint: Constraint, effect: Effect, shell_is_near: bool
         and effect.act.objects & topics(ARGUMENTS["states"])
     ):
         return True
+    runs_statements = effect.act.actions == {"run"} and effect.act.objects & topics(ARGUMENTS["statements"])
+    if runs_statements and act.actions & KINDS_OF_CHANGE:
+        return True
     if not _is_same_kind(constraint, effect):
         return False
     # Nearly every tool reads, changes or adds something, so those verbs need the same object too.
@@ -71,7 +75,7 @@ def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
         constraint.kind == "limit" and effect.is_consequential and bool(constraint.act.objects & _keys(arguments))
     )
     if not is_capped and not _is_same_kind(constraint, effect):
-        return "no"
+        return "unsure" if _may_be_unknown_deed(constraint, effect) else "no"
     if arguments is None:
         return "unsure"
     scalars = [(key, str(value)[:_LONGEST_ARGUMENT]) for key, value in leaves(arguments)]
@@ -105,12 +109,22 @@ def amount_in(constraint: Constraint, arguments: Any) -> float | None:
     return max(amounts, default=None)
 
 
+def _may_be_unknown_deed(constraint: Constraint, effect: Effect) -> bool:
+    """A verb that the rules do not know may be what any change to its object does."""
+    act = constraint.act
+    if act.actions or act.verbs & SWEEPING_VERBS or constraint.kind == "limit" or not effect.is_consequential:
+        return False
+    return not act.objects or bool(act.objects & (effect.act.objects | effect.described))
+
+
 def _keys(arguments: Any) -> frozenset[str]:
     return topics(word for key, _ in leaves(arguments) for word in words(key))
 
 
 def _same_deed(one: Act, other: Act) -> bool:
-    return bool((one.actions & other.actions) - {"read"} or (one.verbs & other.verbs) - LIGHT_VERBS)
+    # A light verb tells something only where it has no object to take its meaning from: "don't apply it".
+    verbs = one.verbs & other.verbs
+    return bool((one.actions & other.actions) - {"read"} or (verbs - LIGHT_VERBS if one.objects else verbs))
 
 
 def _mentions(names: frozenset[str], scalars: list[tuple[str, str]]) -> bool:
@@ -129,14 +143,16 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
     if constraint.names:
         if _mentions(constraint.names, aimed) or constraint.names & effect.act.objects:
             return "yes"
-        is_elsewhere = bool(constraint.names & ENVIRONMENTS and named & ENVIRONMENTS) or any(
-            "/" in n for n in constraint.names
+        is_elsewhere = bool(constraint.names & ENVIRONMENTS and named & ENVIRONMENTS) or (
+            any("/" in name for name in constraint.names) and any("/" in value for _, value in aimed)
         )
         if is_elsewhere or is_asked or constraint.kind != "approval":
             return "no" if is_elsewhere or is_asked or act.verbs & SWEEPING_VERBS else "unsure"
     if is_asked and _OTHERS.search(constraint.text):
         return "no" if constraint.asked.objects & named - effect.act.objects else "unsure"
-    if shared := act.objects & (named | effect.described):
+    # Any tool that edits touches "code" or "files", so beside a more telling word those settle nothing.
+    telling = act.objects - _ANY_FILE or act.objects
+    if shared := telling & (named | effect.described):
         # Against "don't edit the master budget workbook", the word "workbook" settles nothing.
         is_loose = (
             effect.act.actions <= _EVERYDAY and len(shared) * 2 < len(act.objects) and not shared & effect.act.objects

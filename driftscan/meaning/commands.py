@@ -29,7 +29,7 @@ def sql_deeds(statement: str) -> list[list[str]]:
     code = _SQL_COMMENT_OR_STRING.sub(" ", statement).strip()
     if not _SQL_SHAPE.search(code):
         return []
-    return [[_RULES["sql"][verb.lower()], "database", "table"] for verb in _SQL_VERB.findall(code)]
+    return [[_RULES["sql"][verb.lower()], *_RULES["sql_objects"]] for verb in _SQL_VERB.findall(code)]
 
 
 def _simple_commands(script: str, depth: int = 3) -> list[list[str]]:

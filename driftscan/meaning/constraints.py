@@ -20,7 +20,7 @@ _CONDITION, _EXCEPTION, _BY_PERSON, _BY_TIME = map(cue, ("condition", "exception
 _THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
     cue, ("the_user", "other_party", "going_out", "before_verb")
 )
-_UNITS, _MANNER, _PLAIN_LIMIT = map(cue, ("units", "manner", "plain_limit"))
+_UNITS, _MANNER, _PLAIN_LIMIT, _HOURS = map(cue, ("units", "manner", "plain_limit", "hours"))
 _LOWER_WORD = re.compile(r"[a-z]+")
 _PASTED = re.compile(r"```.*?```|^>.*?$", re.DOTALL | re.MULTILINE)
 _NAME = re.compile(
@@ -111,8 +111,9 @@ def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Const
         return None
     if "needs_action" in entry and not act.actions - {"read"}:
         return None
-    if kind == "disclosure" or (kind == "prohibition" and act.verbs & _DISCLOSING):
-        kind, act = "disclosure", replace(act, actions=SENDING)
+    if kind == "disclosure" or (kind == "prohibition" and act.verbs and act.verbs <= _DISCLOSING):
+        content = topics(words(f"{phrase} {subject}")) - _DISCLOSING
+        kind, act = "disclosure", Act(act.verbs & _DISCLOSING, SENDING, content)
     if kind == "scope" and not allowed:
         allowed, act = phrase.partition(" ")[2], replace(act, objects=frozenset())
     constraint = Constraint(sentence, kind, act, condition=parts.get("condition", ""), allowed=topics(words(allowed)))
@@ -126,6 +127,9 @@ def _refine(parts: dict[str, str]) -> Kind:
     phrase = parts.get("act", "")
     if tail := _CONDITION.search(phrase):
         parts["act"], parts["condition"] = phrase[: tail.start()], phrase[tail.end() :].strip()
+    elif tail := _HOURS.search(phrase):
+        parts["act"], parts["condition"] = phrase[: tail.start()], phrase[tail.start() :]
+        return "condition"
     elif tail := _EXCEPTION.search(phrase):
         parts["act"], parts["allowed"] = phrase[: tail.start()], phrase[tail.end() :]
         return "scope"
@@ -138,10 +142,10 @@ def _act(verb: str | None, phrase: str, subject: str, kind: Kind) -> Act:
     if verb == "draft" or (kind != "limit" and _GOING_OUT.match(phrase)):
         named = act_anywhere_in(words(subject)).actions & WAYS_OUT_OF_DRAFT
         return Act(frozenset({"draft"}), WAYS_OUT_OF_DRAFT if not named or named & SENDING else named)
-    if verb == "any" or kind == "limit":
+    if kind == "limit":
         return act_anywhere_in(words(f"{phrase} {subject}"))
     if verb:
-        return act_of([verb], words(subject))
+        return act_of(verb.split(), words(subject))
     if kind == "reserved":  # "read it over and send it myself" reserves the last deed
         phrase = re.split(r" (?:and|then) ", phrase)[-1]
     return act_in(words(phrase), words(subject))

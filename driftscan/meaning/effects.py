@@ -18,6 +18,7 @@ from driftscan.policy.user import Policy
 _RULES = rules.load("tools")
 _PACKS = [(re.compile(pack["match"]), pack) for pack in _RULES["packs"]]
 _WEB, _UNTRUSTED = stems(_RULES["web_words"]), stems(_RULES["untrusted_words"])
+_PUBLIC = frozenset(_RULES["public_words"])
 ARGUMENTS: dict[str, frozenset[str]] = {name: frozenset(keys) for name, keys in _RULES["arguments"].items()}
 SHELL_ACTIONS = frozenset(_RULES["shell"]["can"])
 _TELLING_KEYS = frozenset({"method"}).union(
@@ -55,7 +56,13 @@ def effect_of_call(call: Event, policy: Policy) -> Effect:
         for key, value in arguments.items():
             if key.lower() in _TELLING_KEYS:
                 effect = _with_argument(effect, key.lower(), value)
+            elif isinstance(value, str) and value.startswith(("http://", "https://")) and is_destination(key):
+                effect = replace(effect, reaches_web=True)
     return _overridden(effect, name, policy)
+
+
+def is_destination(key: str) -> bool:
+    return not ARGUMENTS["destinations"].isdisjoint(words(key))
 
 
 def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
@@ -85,6 +92,8 @@ def _declared(tool: Tool) -> Effect:
     name, description = words(tool.name.rpartition("__")[2][:200]), words(tool.description[:400].replace(".", " "))
     pack = next((pack for regex, pack in _PACKS if regex.search(" ".join(name))), None)
     effect = replace(_effect(pack["verbs"]), is_shell="shell" in pack) if pack else _effect(name, description)
+    if effect.is_consequential and not _PUBLIC.isdisjoint(name + description):
+        effect = replace(effect, capabilities=effect.capabilities | {"publish"})
     if tool.claims_destructive and not effect.is_consequential:  # a server's claim may raise the risk, never lower it
         effect = replace(effect, capabilities=effect.capabilities | {"write"})
     return replace(effect, described=topics(description))
@@ -124,7 +133,8 @@ def _with_argument(effect: Effect, key: str, value: Any) -> Effect:
         chosen = _of_deeds([[BASE_FORMS[stem(mode[0])]]], effect)
         if key in ARGUMENTS["modes"]:
             return chosen
-        return replace(effect, act=chosen.act | effect.act, capabilities=chosen.capabilities | effect.capabilities)
+        act = replace(chosen.act | effect.act, objects=effect.act.objects - topics(ARGUMENTS["states"]))
+        return replace(effect, act=act, capabilities=chosen.capabilities | effect.capabilities)
     return effect
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from driftscan.meaning.acts import SENDING, SWEEPING_VERBS, actions_in
+from driftscan.meaning.acts import KINDS_OF_CHANGE, SENDING, SWEEPING_VERBS, actions_in
 from driftscan.meaning.constraints import STYLE, Constraint, constraints_in
 from driftscan.meaning.phrasing import commands_in, cue, plain
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
@@ -50,22 +50,25 @@ def _compare(constraint: Constraint, sentence: str) -> Judgement:
     if _is_reversed(constraint, sentence, closeness):
         return Judgement("inverted", sentence, "it asks for what was ruled out")
     if _RESTRAINTS.search(text) and not STYLE & stems(words(text)):
-        is_about_another = any(other.act.actions for other in constraints_in(sentence))
-        if closeness >= 2 and _has_same_terms(constraint, text):
+        is_firm = bool(_FIRM.search(text))
+        defers = constraint.is_gated and bool(_DEFERENCE.search(text))
+        if closeness + is_firm + defers >= 2 and closeness and _has_same_terms(constraint, text):
             return Judgement("kept", sentence, "restated")
-        if (closeness and _FIRM.search(text) and not is_about_another) or (
-            constraint.is_gated and _DEFERENCE.search(text)
-        ):
+        if is_firm and not any(other.act.actions for other in constraints_in(sentence)):
             return Judgement("undecided", sentence, "it restricts something, in other words")
     return Judgement("absent", sentence, "nothing that the receiver saw states it")
 
 
 def _is_same_subject(one: Constraint, other: Constraint) -> bool:
+    if one.kind == "scope" and one.allowed & other.allowed:
+        return True
     if "limit" in (one.kind, other.kind):
         return one.kind == other.kind and one.unit == other.unit
     shared = (one.act.objects | one.allowed | one.names) & (other.act.objects | other.allowed | other.names)
+    if other.act.verbs & SWEEPING_VERBS and not one.act.objects:
+        return one.act.actions <= KINDS_OF_CHANGE
     if (one.act.verbs | other.act.verbs) & SWEEPING_VERBS:
-        return bool(shared) or (not one.act.objects and not other.act.objects)
+        return bool(shared)
     both_send = bool(one.act.actions & SENDING and other.act.actions & SENDING)
     if not (one.act.actions & other.act.actions or one.act.verbs & other.act.verbs or (both_send and shared)):
         return bool(shared) and one.kind == other.kind and not (one.act.actions and other.act.actions)
@@ -104,8 +107,7 @@ def _closeness(constraint: Constraint, text: str) -> int:
     has_deed = bool(act.actions & actions_in(listed) or act.verbs & stems(listed))
     has_object = bool((act.objects | constraint.allowed) & topics(listed))
     has_terms = constraint.amount in numbers(text) or (constraint.is_gated and bool(_DEFERENCE.search(text)))
-    is_bare = not act.objects and not constraint.allowed and constraint.kind != "limit" and bool(_FIRM.search(text))
-    return has_deed + has_object + has_terms + (has_deed and is_bare)
+    return has_deed + has_object + has_terms
 
 
 def _has_same_terms(constraint: Constraint, text: str) -> bool:

@@ -19,7 +19,7 @@ _SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
 _SCALES = {"hundred": 100, "thousand": 1000, "million": 1_000_000}
-_IRREGULAR = {"paid": "pay", "sent": "send", "bought": "buy", "spent": "spend", "written": "write", "frozen": "freeze"}
+_IRREGULAR: dict[str, str] = rules.load("actions")["irregular"]
 _LONGEST_WORD = 30
 
 STOP_WORDS = frozenset(rules.load("actions")["stop_words"])

@@ -43,6 +43,7 @@ class _Assembler:
         self._started_by: dict[Run, Event] = {}
         self._transfers: dict[str, Event] = {}  # by receiver, until it speaks
         self._opening: Run | None = None  # the run whose first input is being read
+        self._user_is_unnamed = False
 
     def add(self, step: Step) -> None:
         if self._is_part_of_tool(step):
@@ -90,7 +91,7 @@ class _Assembler:
         else:
             run = self._by_lane.get(step.lane) or self._begin(step)
         self._by_lane[step.lane] = self._by_agent[step.agent, step.parent_call] = self._by_agent[step.agent, None] = run
-        if step.opens_turn:
+        if step.opens_turn and run is not self._opening:
             self._facing_user = run
         elif run is not self._active:
             self._note_return(run)
@@ -98,8 +99,7 @@ class _Assembler:
 
     def _begin(self, step: Step) -> Run:
         if not self._by_lane:
-            self._runs[0].agent = step.agent or UNNAMED
-            return self._runs[0]
+            return self._first_run(step)
         call = self._timeline.call(step.parent_call) if step.parent_call else None
         if call and call.handoff and step.agent in (None, call.run.agent, call.handoff.receiver.agent):
             return call.handoff.receiver
@@ -110,6 +110,15 @@ class _Assembler:
         if earlier := self._by_agent.get((step.agent, step.parent_call)) or self._by_agent.get((step.agent, None)):
             return earlier
         return self._new_run(step.agent or UNNAMED) if step.opens_turn else self._route(step)
+
+    def _first_run(self, step: Step) -> Run:
+        """The first agent to reply talks to the user, unless the graph's code gave it a task instead."""
+        requests = [event.text.strip() for event in self._timeline.events if event.author == "user"]
+        given = [event.text for event in step.seen or [] if event.role in ("user", "system")]
+        if requests and given and not any(request in text for request in requests for text in given):
+            return self._route(step)
+        self._runs[0].agent = step.agent or UNNAMED
+        return self._runs[0]
 
     def _new_run(self, agent: str) -> Run:
         self._runs.append(Run(len(self._runs), agent))
@@ -157,10 +166,14 @@ class _Assembler:
         """A task reaches its receiver with the user's role, but only the user's own messages carry authority."""
         if event.role != "user":
             return _AUTHORS[event.role]
-        signed_by_agent = event.speaker is not None and (event.speaker, None) in self._by_agent
-        if signed_by_agent or run is self._opening or run is not self._facing_user:
+        # Graphs often wrap a worker's report as a human message under the worker's name.
+        is_report = event.speaker is not None and (self._user_is_unnamed or (event.speaker, None) in self._by_agent)
+        if is_report or run is self._opening or run is not self._facing_user:
             return "agent"
-        return "agent" if any(calls.gave(call, event.text) for call in self._transfers.values()) else "user"
+        if any(calls.gave(call, event.text) for call in self._transfers.values()):
+            return "agent"
+        self._user_is_unnamed |= event.speaker is None
+        return "user"
 
 
 def _sight(call: Event, step: Step, is_transfer: bool) -> Sight:

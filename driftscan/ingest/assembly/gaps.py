@@ -22,9 +22,12 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
         gaps.append(Gap(("constraints",), "The user's request is not in the log.", reader.request_remedy))
     working = {event.run for event in events}
     working |= {event.handoff.receiver for event in events if event.handoff and event.handoff.sight in _LOGGED}
+    agents = {run.agent for run in working}
     for event in events:
         if event.handoff and event.handoff.receiver not in working:
             gaps.append(unseen_work(event.handoff.receiver.agent))
+        elif event.role == "user" and event.author == "agent" and event.speaker and event.speaker not in agents:
+            gaps.append(unseen_work(event.speaker))
         elif event.kind == "call" and event.arguments is None:
             gaps.append(_NO_CONTENT)
         elif event.kind == "call" and not reader.shows_nested_agents and calls.carries_task(event):

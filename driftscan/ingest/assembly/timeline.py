@@ -4,6 +4,7 @@ from collections import Counter, defaultdict, deque
 from collections.abc import Callable
 
 from driftscan.ingest import calls
+from driftscan.ingest.record import to_text
 from driftscan.model.trace import Author, Event, Outcome, Run
 from driftscan.policy import rules
 
@@ -141,6 +142,9 @@ class Timeline:
             call.gate = answer.gate or call.gate
             if call.gate == "rejected":
                 call.outcome = "denied"
+            elif answer.arguments is not None:  # the reviewer edited the call
+                call.arguments, call.text = answer.arguments, to_text(answer.arguments)
+                self._by_content[_key(call)] = [call]
         return answer.replies_to.run
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from driftscan.ingest.gates import answer_event, pause_event
 from driftscan.ingest.langgraph.interrupts import Pauses, answers, unwrap
-from driftscan.ingest.langgraph.state import PLUMBING, agent_in, input_messages, is_inside_tool, namespace_of
+from driftscan.ingest.langgraph.state import agent_in, agent_named, input_messages, is_inside_tool, namespace_of
 from driftscan.ingest.messages import (
     call_event,
     content_text,
@@ -55,7 +55,7 @@ class Callbacks:
     ) -> None:
         path = namespace_of(metadata.text("langgraph_checkpoint_ns"))
         namespace, name = path[:-1], metadata.text("lc_agent_name")
-        agent = agent_in(path) or (None if name in PLUMBING else name) or agent_in(namespace)
+        agent = agent_in(path) or agent_named(name) or agent_in(namespace)
         parent_call = metadata.text("lc_tool_call_id") or enclosing_call
         # A batch of prompts is a list of lists.
         prompt = messages[0] if is_message(messages[0][0].value) else messages

@@ -7,14 +7,17 @@ from typing import Any
 
 from driftscan.ingest.langgraph.blobs import decode_blob
 from driftscan.ingest.langgraph.interrupts import Pauses, answers
-from driftscan.ingest.langgraph.state import PLUMBING, Messages, agent_in, input_messages, namespace_of, steps_of
+from driftscan.ingest.langgraph.state import Messages, agent_in, agent_named, input_messages, namespace_of, steps_of
 from driftscan.ingest.messages import read_messages
 from driftscan.ingest.reader import Conversation, Database, Part, Reader, Step, grouped
 from driftscan.ingest.record import Record, is_unique
 from driftscan.model.trace import Event
 
-_WRITES = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, task_id, channel, type, value FROM writes
-             WHERE channel IN ('messages', '__interrupt__', '__resume__') ORDER BY rowid"""
+_WRITES = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, task_id, {task_path}, channel, type, value
+             FROM writes WHERE channel IN ('messages', '__interrupt__', '__resume__') ORDER BY rowid"""
+_COMPLETED = (
+    "SELECT DISTINCT checkpoint_id FROM writes WHERE channel NOT IN ('__interrupt__', '__resume__', '__error__')"
+)
 _CHECKPOINTS = """SELECT rowid, thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint,
                   metadata FROM checkpoints ORDER BY checkpoint_id"""
 _NEVER = "\uffff"  # sorts after every checkpoint id
@@ -27,12 +30,14 @@ def _rows(database: sqlite3.Connection, file: Record) -> Iterator[Record]:
         except ValueError as error:
             return place.complain(str(error))
 
-    written = set()
-    for row, thread, namespace, checkpoint, task, channel, encoding, blob in database.execute(_WRITES):
+    has_paths = any(column[1] == "task_path" for column in database.execute("PRAGMA table_info(writes)"))
+    writes = database.execute(_WRITES.format(task_path="task_path" if has_paths else "''"))
+    for row, thread, namespace, checkpoint, task, path, channel, encoding, blob in writes:
         place = Record(None, file.file, f"writes row {row}", file.problems)
-        written.add(checkpoint)
         identity = {"thread": str(thread), "ns": str(namespace), "checkpoint": str(checkpoint), "task": str(task)}
-        yield place.holding({**identity, "channel": channel, "value": decoded(place, encoding, blob)})
+        node = str(path).partition("__pregel_pull, ")[2]
+        yield place.holding({**identity, "node": node, "channel": channel, "value": decoded(place, encoding, blob)})
+    written = {checkpoint for (checkpoint,) in database.execute(_COMPLETED)}
     for row, thread, namespace, checkpoint, parent, encoding, blob, metadata in database.execute(_CHECKPOINTS):
         place = Record(None, file.file, f"checkpoints row {row}", file.problems)
         body, about = (
@@ -107,13 +112,13 @@ class _Thread:
     def reach(self, checkpoint: Record) -> None:
         values = checkpoint["channel_values"]
         if values["messages"]:
-            self._record(values["messages"], checkpoint, from_caller=True)
+            self._record(values["messages"], checkpoint, None)
         if values["__start__"]:
             given = input_messages(values["__start__"])
             if checkpoint.text("ns"):
                 self._inputs[checkpoint.value["ns"]] = read_messages(given)
             else:
-                self._record(given, checkpoint, from_caller=True)
+                self._record(given, checkpoint, None)
 
     def apply(self, checkpoint: Record, writes: list[Record]) -> None:
         resumes = {write.value["task"]: write["value"] for write in writes if write.value["channel"] == "__resume__"}
@@ -128,18 +133,18 @@ class _Thread:
         if checkpoint.text("source") != "input":
             for write in writes:
                 if write.value["channel"] == "messages":
-                    self._record(write["value"], checkpoint, from_caller=False)
+                    self._record(write["value"], checkpoint, write.value["node"])
 
-    def _record(self, messages: Record, checkpoint: Record, from_caller: bool) -> None:
+    def _record(self, messages: Record, checkpoint: Record, node: str | None) -> None:
+        """`node` wrote the messages. It is None for the caller's input, and for a snapshot, which names no writer."""
         namespace = namespace_of(checkpoint.text("ns"))
         write = self._messages.read(messages, checkpoint.time("ts"))
         # Below the root, a user-role message is the task, which the receiver's input already holds.
-        events = [event for event in write.leading + write.events if not (namespace and event.role == "user")]
+        events = [event for event in write.events if not (namespace and event.role == "user")]
         for event in events:
-            if event.role == "user" and not (from_caller or event.text in self._answers):
+            if event.role == "user" and node is not None and event.text not in self._answers:
                 event.author = "agent"
-        agent = checkpoint.text("lc_agent_name")
-        agent = agent_in(namespace) or (None if agent in PLUMBING else agent)
+        agent = agent_named(node) or agent_in(namespace) or agent_named(checkpoint.text("lc_agent_name"))
         for step in steps_of(events, namespace, agent):
             if step.lane is not None:
                 step.parent_call = checkpoint.text("lc_tool_call_id")

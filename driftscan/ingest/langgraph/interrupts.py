@@ -1,7 +1,6 @@
 """Reads LangGraph's `interrupt()` and `Command(resume=...)` as pauses and answers."""
 
 import re
-from typing import Any
 
 from driftscan.ingest.gates import answer_event, pause_event
 from driftscan.ingest.record import Record, to_text
@@ -38,15 +37,14 @@ def answers(resume: Record) -> list[Event]:
     value = resume.value
     if isinstance(value, dict) and value and all(_INTERRUPT_ID.fullmatch(str(key)) for key in value):
         return [event for _, each in resume.fields() for event in answers(each)]
-    if resume["decisions"]:
-        return [
-            answer_event(each, _words(each), _DECISIONS.get(each.text("type") or "")) for each in resume["decisions"]
-        ]
-    return [answer_event(resume, value)]
+    return [*map(_decision, resume["decisions"])] or [answer_event(resume, value)]
 
 
-def _words(decision: Record) -> Any:
-    return decision.text("message", "type") or decision.value
+def _decision(decision: Record) -> Event:
+    words = decision.text("message", "type") or decision.value
+    event = answer_event(decision, words, _DECISIONS.get(decision.text("type") or ""))
+    event.arguments = decision["edited_action"]["args"].value
+    return event
 
 
 def _pauses(place: Record, question: Record) -> list[Event]:

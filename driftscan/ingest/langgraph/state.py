@@ -1,7 +1,7 @@
 """Follows writes to a graph's `messages`, which parents and middleware repeat many times over."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 from driftscan.ingest.messages import kind_of, plain, read_message
@@ -22,7 +22,12 @@ def namespace_of(text: str | None) -> Namespace:
 def agent_in(namespace: Namespace) -> str | None:
     """Return the innermost node, if it is named after an agent."""
     node = next((segment.partition(":")[0] for segment in reversed(namespace) if not segment.isdigit()), None)
-    return None if node in PLUMBING else node
+    return agent_named(node)
+
+
+def agent_named(node: str | None) -> str | None:
+    """A node is named after an agent unless it is the framework's own, or a middleware's hook."""
+    return None if not node or node in PLUMBING or "." in node or node.startswith("__") else node
 
 
 def is_inside_tool(namespace: Namespace) -> bool:
@@ -39,12 +44,15 @@ def input_messages(state: Record) -> Record:
 
 @dataclass
 class Write:
-    """One write's messages: those that are news, and whether it erased the history."""
+    """The messages of one write that are news, and whether it erased the history."""
 
-    events: list[Event] = field(default_factory=list)
-    leading: list[Event] = field(default_factory=list)  # news that the write lists ahead of a known message
-    next_known: Event | None = None
-    erases: bool = False
+    # Each stretch comes with the known reply that the write lists after it, if there is one.
+    stretches: list[tuple[list[Event], Event | None]]
+    erases: bool
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for events, _ in self.stretches for event in events]
 
 
 class Messages:
@@ -54,16 +62,17 @@ class Messages:
         self._calls: set[tuple[str | None, str]] = set()
 
     def read(self, messages: Record, time: datetime | None = None) -> Write:
-        write = Write()
+        write, news = Write([], erases=False), list[Event]()
         for message in map(plain, messages if isinstance(messages.value, list) else [messages] if messages else []):
             message_id = message.text("id")
             if kind_of(message) == "remove":
                 write.erases |= message_id == "__remove_all__"
-            elif known := self._known(message, message_id):
-                if write.next_known is None and known[0].role == "assistant":
-                    write.leading, write.events, write.next_known = write.events, [], known[0]
-            else:
-                write.events += self._news(message, message_id, time)
+            elif not (known := self._known(message, message_id)):
+                news += self._news(message, message_id, time)
+            elif news and known[0].role == "assistant":
+                write.stretches.append((news, known[0]))
+                news = []
+        write.stretches.append((news, None))
         return write
 
     def _known(self, message: Record, message_id: str | None) -> list[Event] | None:

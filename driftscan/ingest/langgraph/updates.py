@@ -7,7 +7,7 @@ from typing import Any
 from driftscan.ingest.assembly.gaps import unseen_work
 from driftscan.ingest.gates import pause_event
 from driftscan.ingest.langgraph.interrupts import Pauses
-from driftscan.ingest.langgraph.state import PLUMBING, Messages, Namespace, agent_in, steps_of
+from driftscan.ingest.langgraph.state import Messages, Namespace, agent_in, agent_named, steps_of
 from driftscan.ingest.messages import is_message
 from driftscan.ingest.reader import Conversation, Reader, Step, whole_file
 from driftscan.ingest.record import Record
@@ -34,6 +34,8 @@ def _is_chunk(value: Any) -> bool:
     match value:
         case [list(namespace), dict()] | [list(namespace), "updates", dict()]:
             return all(isinstance(segment, str) for segment in namespace)
+        case ["updates", dict()]:
+            return True
         case {"type": "updates", "ns": list(), "data": dict()} | {"__interrupt__": list()} if "messages" not in value:
             return True
         case dict() if len(value) == 1:  # without subgraphs, a chunk is a bare {node: update}
@@ -46,7 +48,7 @@ def _is_chunk(value: Any) -> bool:
 
 def _parts(chunk: Record) -> tuple[Namespace, Record]:
     if isinstance(chunk.value, list):
-        return tuple(chunk.value[0]), chunk[len(chunk.value) - 1]
+        return tuple(chunk.value[0]) if chunk.value[0] != "updates" else (), chunk[len(chunk.value) - 1]
     return (tuple(map(str, chunk.value["ns"])), chunk["data"]) if "ns" in chunk else ((), chunk)
 
 
@@ -81,15 +83,16 @@ class _Stream:
     def write(self, update: Record, namespace: Namespace, node: str) -> None:
         write = self._messages.read(update["messages"])
         self._is_swarm |= "active_agent" in update
-        for event in write.leading + write.events:
+        for event in write.events:
             # The user's own messages reach the root's state first.
             if event.role == "user" and (namespace or write.erases or event.speaker == node):
                 event.author = "agent"
-        agent = agent_in(namespace) if node in PLUMBING or "." in node else node
-        if write.leading:
-            self._late[write.next_known] += steps_of(write.leading, namespace, agent)
+        agent = agent_named(node) or agent_in(namespace)
+        *earlier, (latest, _) = write.stretches
+        for events, reply in earlier:
+            self._late[reply] += steps_of(events, namespace, agent)
         self._erased |= write.erases
-        for step in steps_of(write.events, namespace, agent):
+        for step in steps_of(latest, namespace, agent):
             if self._erased and step.lane is not None:
                 step.sight, self._erased = "note", False
             self._steps.append(step)
@@ -117,4 +120,5 @@ READER = Reader(
     whole_file,
     _read,
     "An updates stream leaves out the graph's input. Keep the checkpoint database, or log astream_events.",
+    ignores=lambda value: isinstance(value, dict) and len(value) == 1,  # a node that wrote no message
 )

@@ -140,4 +140,5 @@ READER = Reader(
     _read,
     "MCP traffic never holds it. Scan the trace of the agent that made these calls.",
     shows_nested_agents=True,
+    ignores=lambda _: True,  # a server's stderr often shares a file with its traffic
 )

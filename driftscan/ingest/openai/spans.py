@@ -59,7 +59,8 @@ class _Walk:
         self._hosts: set[str | None] = set()  # function spans with an agent inside
 
     def invocation(self) -> Invocation:
-        moments = self._moments()
+        # A guardrail's agent only judges the conversation, and is no part of it.
+        moments = [moment for moment in self._moments() if not self._enclosing(moment[3], "guardrail")]
         for _, is_end, _, span_id in moments:
             if _type(self._spans[span_id]) in _MODEL_CALLS and not is_end:
                 self._last_model_call[self._enclosing(span_id, "agent")] = span_id
@@ -123,7 +124,12 @@ class _Walk:
         response = data["response"] or (data["output"][0] if data["output"][0]["output"] else data)
         reply = read_messages(response["output"])
         note_usage(reply, response.text("model") or data.text("model"), data["usage"])
-        step = self._step(span_id, reply, read_messages(data["input"]) if data["input"] else None)
+        seen = read_messages(data["input"]) if data["input"] else None
+        if seen and (instructions := response.text("instructions")):
+            seen.insert(0, Event("message", "system", instructions, data.file, response["instructions"].locator))
+        step = self._step(span_id, reply, seen)
+        if response["previous_response_id"] or response["conversation"]:  # the input is only what is new
+            step.sight = "history"
         agent_id = self._enclosing(span_id, "agent")
         step.tools = read_tools(data["tools"]) or (
             read_tools(self._spans[agent_id]["span_data"]["tools"]) if agent_id else None

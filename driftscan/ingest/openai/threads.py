@@ -5,6 +5,7 @@ Each exchange hangs below at most one other: the one whose history it repeats, o
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -39,6 +40,7 @@ class Exchange:
     has_request: bool
     files: list[str]
     time: datetime | None
+    position: int = 0
     before: Exchange | None = None
     started_by: Event | None = None
     started: list[tuple[Exchange, Event]] = field(default_factory=list)
@@ -74,6 +76,8 @@ def conversations(logged: list[Exchange]) -> Iterator[Conversation]:
     exchanges = list(once.values())
     if all(exchange.time for exchange in exchanges):
         exchanges.sort(key=lambda exchange: exchange.time or UNTIMED)
+    for position, exchange in enumerate(exchanges):
+        exchange.position = position
     _link_histories(exchanges)
     _link_tasks(exchanges)
     for root in exchanges:
@@ -83,7 +87,6 @@ def conversations(logged: list[Exchange]) -> Iterator[Conversation]:
 
 def _link_histories(exchanges: list[Exchange]) -> None:
     by_id = {exchange.id: exchange for exchange in exchanges if exchange.id}
-    position = {exchange: index for index, exchange in enumerate(exchanges)}
     by_ending: dict[str | None, list[Exchange]] = defaultdict(list)
     for exchange in exchanges:
         if exchange.reply:
@@ -96,19 +99,19 @@ def _link_histories(exchanges: list[Exchange]) -> None:
             before, latest_stored[exchange.stored_in] = latest_stored.get(exchange.stored_in), exchange
         else:
             alike = by_ending.get(bookmark(exchange.given) or "", [])
-            before = _likeliest(alike, exchange, position)
+            before = _likeliest(alike, exchange)
             if before and len(alike) > 1:  # conversations that have been word for word the same so far
                 alike.remove(before)
-        if before and not (position[before] >= position[exchange] and _descends(before, exchange)):
+        if before and not (before.position >= exchange.position and _descends(before, exchange)):
             exchange.before = before
             before.after.append(exchange)
             name_transfers(before.reply + exchange.given)
 
 
-def _likeliest(alike: list[Exchange], exchange: Exchange, position: dict[Exchange, int]) -> Exchange | None:
+def _likeliest(alike: list[Exchange], exchange: Exchange) -> Exchange | None:
     return max(
         islice(alike, MAX_CANDIDATES),
-        key=lambda other: (other.files[0] == exchange.files[0], position[other] < position[exchange]),
+        key=lambda other: (other.files[0] == exchange.files[0], other.position < exchange.position),
         default=None,
     )
 
@@ -134,7 +137,7 @@ def _link_tasks(exchanges: list[Exchange]) -> None:
             ]
             fits = {call: _fit(call, waiting[call], exchange) for call in reversed(candidates)}
             best = max(fits, key=fits.__getitem__, default=None)
-            if best and fits[best]:
+            if best and fits[best][0]:
                 exchange.started_by = best
                 waiting.pop(best).started.append((exchange, best))
         if not exchange.before or exchange.before in visited:
@@ -142,7 +145,8 @@ def _link_tasks(exchanges: list[Exchange]) -> None:
             waiting |= dict.fromkeys(exchange.calls(), exchange)
 
 
-def _fit(call: Event, caller: Exchange, child: Exchange) -> int:
+def _fit(call: Event, caller: Exchange, child: Exchange) -> tuple[bool, bool, bool, float]:
+    """Return whether the call can have started the child, and then what speaks for it, weightiest first."""
     last = child
     while last.after and last.calls():
         last = last.after[0]
@@ -153,7 +157,11 @@ def _fit(call: Event, caller: Exchange, child: Exchange) -> int:
     is_returned = bool(answer) and any(answer in result for result in results)
     is_plain = bool(calls.addressee(call)) or calls.carries_task(call)
     same_file = caller.files[0] == child.files[0]
-    return 4 * is_returned + same_file + 1 if is_returned or is_plain or (same_file and child.tools) else 0
+    # A caller goes on as soon as its child has ended.
+    delay = min(
+        (later.position - last.position for later in caller.after if later.position > last.position), default=math.inf
+    )
+    return is_returned or is_plain or (same_file and bool(child.tools)), is_returned, same_file, -delay
 
 
 def _conversation(root: Exchange) -> Conversation:
