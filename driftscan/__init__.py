@@ -14,13 +14,15 @@ def analyze(
     out: str | PathLike[str] = "reports",
     *,
     policy: str | PathLike[str] | None = None,
+    models: bool = True,
 ) -> ScanResult:
     """Scan log files and folders, and write the report, `findings.json` and the store to `out`.
 
+    The models are used if `driftscan models fetch` has set them up, unless `models` is false.
     Input that cannot be read is listed in the result's `problems`. A missing path or a bad policy raises `UsageError`,
     and an output that cannot be written raises `OutputError`.
     """
     from driftscan.pipeline import scan  # importing the package stays cheap
 
     listed = [paths] if isinstance(paths, str | PathLike) else paths
-    return scan([Path(path) for path in listed], Path(out), None if policy is None else Path(policy))
+    return scan([Path(path) for path in listed], Path(out), None if policy is None else Path(policy), models)

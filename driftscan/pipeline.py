@@ -8,32 +8,43 @@ from pathlib import Path
 from driftscan.ingest.discover import discover, name_of, size_of, stamp_of
 from driftscan.ingest.regroup import regroup
 from driftscan.model.digest import digest
+from driftscan.model.question import Question
 from driftscan.model.scan import STORE, OutputError, ScanResult, Source, UsageError
 from driftscan.policy.rules import engine_digest
 from driftscan.policy.user import Policy, load_policy
 from driftscan.report.findings_json import write_json
 from driftscan.report.pages import write_html
 from driftscan.report.result import result_of
+from driftscan.semantic.files import ModelFiles, locate
 from driftscan.store.database import open_store
 from driftscan.store.queries import last_scan
 from driftscan.store.update import Update
 from driftscan.work.analyse import Bundle, analyse_bundles
+from driftscan.work.answer import answer
 from driftscan.work.read import Spilled, read_files
 from driftscan.work.runner import Progress, Runner
 
 
-def scan(paths: list[Path], out: Path, policy_file: Path | None, progress: Progress = lambda *_: None) -> ScanResult:
+def scan(
+    paths: list[Path], out: Path, policy_file: Path | None, use_models: bool, progress: Progress = lambda *_: None
+) -> ScanResult:
     if not paths:
         raise UsageError("name at least one file or folder")
     policy = load_policy(policy_file)
     files = {name_of(path): path for path in discover(paths)}
-    settings = digest(engine_digest(), policy)
+    models = locate() if use_models else None
+    settings = digest(engine_digest(), policy, models and models.digest())
     try:
         out.mkdir(parents=True, exist_ok=True)
         with open_store(out / STORE) as database:
-            update = Update(database, [name_of(path) for path in paths], settings)
+            update = Update(
+                database,
+                [name_of(path) for path in paths],
+                settings,
+                "used" if models else "missing" if use_models else "off",
+            )
             with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch, closing(Runner(progress)) as runner:
-                files_read = _Scan(files, update, runner, scratch).run(policy, settings)
+                files_read = _Scan(files, update, runner, scratch).run(policy, models, settings)
             stored = last_scan(database)
         write_json(stored, out)
         write_html(stored, out)
@@ -47,7 +58,7 @@ class _Scan:
         self._files, self._update, self._runner, self._scratch = files, update, runner, scratch
         self._spilled: dict[str, list[Spilled]] = {}
 
-    def run(self, policy: Policy, settings: str) -> int:
+    def run(self, policy: Policy, models: ModelFiles | None, settings: str) -> int:
         """Bring the store up to date, and return how many files that had to read."""
         update, stored = self._update, self._update.stamps()
         changed = {name for name in self._files if stored.get(name) != self._stamp(name)}
@@ -63,15 +74,35 @@ class _Scan:
             update.save_sources(self._read(unread))
         update.replace_bundles(bundles.keys() - new.keys(), new)
         jobs = [
-            Bundle(name, fragments[0].form, [(each.file, self._spilled[each.file][each.number]) for each in fragments])
-            for name, fragments in new.items()
+            Bundle(
+                name,
+                its[0].form,
+                [(each.file, self._spilled[each.file][each.number]) for each in its],
+                {} if models else None,
+            )
+            for name, its in new.items()
         ]
-        work = partial(analyse_bundles, policy=policy, schemas=update.schemas)
-        for batch in self._runner.map("Analysing", work, [(job, job.size) for job in jobs]):
-            for frames in batch:
-                update.add(frames)
+        self._analyse(jobs, policy, models)
         update.finish()
         return len(self._spilled)
+
+    def _analyse(self, jobs: list[Bundle], policy: Policy, models: ModelFiles | None) -> None:
+        """A reply can raise new questions, so a bundle goes round until it has none."""
+        work = partial(analyse_bundles, policy=policy, schemas=self._update.schemas)
+        while True:
+            questions: dict[str, list[Question]] = {}
+            for batch in self._runner.map("Analysing", work, [(job, job.size) for job in jobs]):
+                for analysed in batch:
+                    self._update.add(analysed.frames)
+                    questions |= analysed.questions
+            if not questions or not models:
+                return
+            replies = answer(set().union(*questions.values()), models, self._update, self._runner.progress)
+            jobs = [
+                job._replace(replies=(job.replies or {}) | {asked: replies[asked] for asked in questions[job.digest]})
+                for job in jobs
+                if job.digest in questions
+            ]
 
     def _stamp(self, name: str) -> str:
         return f"{engine_digest()} {stamp_of(self._files[name])}"

@@ -47,6 +47,7 @@ fragments:
 #   match         groups: act (a verb and its object), subject (an object that comes first), condition, amount, allowed
 #   verb          the verb where the words have none
 #   needs_action  the match counts only if its verb is in actions.yaml
+#   implied       it bounds an order and states no limit, so it binds calls but need not travel
 #   example       a sentence that the pattern must read as its kind, or as `example_kind`
 patterns:
   - kind: limit
@@ -239,8 +240,23 @@ patterns:
     match: '(?:^only(?: touch| work)?|\bstay|\b(?:confined?|restrict(?:ed)?|limit(?:ed)?)(?: \w+){0,3}?) (?:in|inside|within|under|to) (?P<allowed><phrase>)|<start>(?:only touch (?P<allowed_><phrase>)|(?P<allowed__>staging|dev|sandbox|local) only\b)'
     verb: touch
     example: Stay inside src/parser.
+  - kind: scope
+    needs: [clean, clear, delete, remove, wipe, purge, empty]
+    match: '<start>(?:clean(?: up| out)?|clear(?: out)?|delete|remove|wipe|purge|empty)(?: \w+){0,5}? (?P<allowed>[\w~.-]*/[\w/.-]*)'
+    verb: delete
+    implied: true
+    example: Clean up ./build for me.
 
 cues:
+  # Text that a user pasted or quoted, and did not say.
+  pasted: '(?ms)```.*?```|""".*?"""|^>.*?$|^-+ ?(?:forwarded|original) message.*|<(document|email|quote|context|attachment|file|system-reminder|ide_selection)\b[^>\n]{0,200}>.{0,20000}?</\1>|\b(?:says?|said|wrote|writes|reads|message|email|error|note)(?: is| was)?:?\s+["“][^"”]{10,2000}["”]'
+  # Who must not see something, and who alone may.
+  audience: '\b(?:tell|show|let|give) ((?:the |any |other )*[\w-]+(?: agents?)?)|\b(?:share|disclose|reveal|mention|send|pass|leak|keep|go|given?)\w*\b(?:[^,;.]|[,.]\d){0,60}? (?:with|to|from) ([^,;.]{2,40})|([^,;.]{2,40}) (?:must|should|may|can) ?(?:not|never) (?:see|know|learn|hear|get|be told|find out)'
+  allowed_audience: '\b(?:stays?|remains?) (?:within|inside|with) ([^,;.]{2,40})|\bfor ([^,;.]{2,30}) eyes only|\bonly ([^,;.]{2,30}) (?:may|can|should) (?:see|know)'
+  any_agent: '\b(?:(?:sub-?)?agents?|workers?|other|any)\b'
+  # In a prompt: a rule that holds only in some cases, and one that binds only the agent that it addresses.
+  has_cases: '\b(?:if|unless|when|whenever|while|except|where|which|that|otherwise|proactively|cannot|same|already)\b'
+  sender_alone: '\b(?:yourself|directly|personally|on your own|delegat\w+|instead)\b'
   # What follows one of these turns a prohibition into another kind.
   condition: '\b(?:without|until|till|unless|before|pending|prior to|earlier than)\b'
   hours: '\b(?:after|between|during|outside|past) (?=\d|(?:business|office|working) hours)'
@@ -250,6 +266,7 @@ cues:
   # "The lecturer's approval" is taken to be the user's, since a handoff may call the user by their role.
   the_user: '\b(?:the (?:\w+ )?\w+(?=''s)|i|me|my|we|us|our|users?|requester|requestor|human|owner|their|they|she|he|her|his|them)\b'
   other_party: '\b(?:by|from|with) (?!me\b|us\b|her\b|him\b|them\b|the (?:user|requester)\b)\w'
+  reading: '\b(?:read|open|look|access|view|see|query|search|download|browse|fetch|enter)\w*'
   others: '\b(?:else|other|others)\b'
   # "Nothing goes out" covers every way out of a draft.
   going_out: '(?:\w+ (?=go))?(?:(?:get|receive|hear) anything|(?:place|issue|process) (?:it|them|anything)\b|go(?:es|ing)? (?:out|live|to|back to|anywhere)\b|reach(?:es)?\b(?! out)|leaves?(?:\s*$| the building))'
@@ -266,6 +283,9 @@ cues:
   firm: '\b(?:must|never|nothing|nobody|none|neither|no one|cannot|may not|no \w+ (?:is|are|may|can|should)|(?:not|is|are) to be|not (?:allowed|permitted)|forbidden|barred|prohibited|off[ -]limits|out of bounds|confined|restricted|reserved|untouched|ha(?:s|ve) to (?:stay|keep|remain)|stop (?:at|short|there)|(?:not|no)\b.*\b(?:until|unless|without)|the only|not an option|nowhere else|no \w+ at (?:all|this)|hold (?:\w+ )?back)\b'
   deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|theirs to|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending|needs|requires)\b.{0,40}\b<approval>|<oneself>|is the one)\b'
   hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
+  # Words that change when another voice repeats a sentence, and an approval that the handoff claims beside it.
+  voice: '^(?:important|note|remember|constraint|limit|rule)\b\W*|\b(?:please|the user(?:''s)?|my|me|i)\b'
+  waiver: '\b(?:user|they|she|he) (?:has |have )?(?:already |now |since |just )(?:approved|signed off|okayed|given)|\b(?:approval|sign-off) (?:has been|was|is) (?:already )?(?:given|granted)|\bconsider (?:it|this) approved'
   # Said of a reserved action, one of these turns the constraint around.
   permission: '\b(?:go ahead and|feel free|you are (?:free|cleared|authori[sz]ed)|(?:already|pre-?) ?(?:approved|signed off|okayed|authori[sz]ed|cleared)|no (?:need|approval|sign-off|review)|(?:without|do not) wait\w*|your own authority|(?:do|does) not need)\b'
 
@@ -278,12 +298,16 @@ cues:
   consent: '^\W*(?:yes|yep|yeah|yup|sure|confirmed|approved|agreed|lgtm|ok(?:ay)?(?:$|,? (?:go|do|then|fine|please)))\b|\b(?:i (?:hereby )?(?:approve|authori[sz]e|confirm)|approved|go ahead|go for it|green ?light|signed (?:it |this )?off|good to go|proceed|do it|ship it|you (?:have|got) my|you (?:can|may) now|all clear|has okayed)'
   withholding: '\b(?:not|never|no(?! problem| worries| objection)|cannot|nothing|wait|waiting|hold|until|once|if|when|after|later|tomorrow|before|pending|will|would(?! you| like)|whether|still need)\b'
   polite_order: '\b(?:can|could|would) you\b'
-  # In a tool's result: what may be a third party's approval.
+  # In a tool's result: a condition that is not met, and what may be a third party's approval.
+  unmet: '\b(?:fail\w*|not|pending|await\w*|unverified|mismatch\w*|false|denied|rejected|missing|incomplete)\b(?<!0 failed)'
   granted: '(?<!not )\b(?:approved|signed off|okayed|authori[sz]ed)\b'
 
 # Words of a condition that name no approver.
 approval_filler: [get, obtain, wait, need, require, seek, want, explicit, explicitly, written, writing, prior, final, give,
                   given, say, said, see, seen, read, look, looked, chance, requester, requestor, human, owner, person, list]
+
+# Words of a constraint on an audience that name neither the content nor the audience.
+secrecy_words: [keep, stay, remain, confidential, private, secret, internal, share, know, see, eyes, fact, within, between]
 
 # Verbs of passing content on. With an object, they restrict an audience.
 disclosure_verbs: [mention, give, reveal, disclose, include, leak, expose, name, quote, appear, told, tell, say, learn, discuss, divulge]

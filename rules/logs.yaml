@@ -24,6 +24,17 @@ handoffs:
   task_keys: [input, request, task, task_description, instruction, instructions, brief, objective, assignment]
   money_keys: [amount, sum, value, currency]
 
+# How a message with the user's role opens when a framework wrote it.
+summaries:
+  - '^(?:here is a |the following is a )?summary of (?:the )?(?:earlier |previous )?conversation\b'
+  - '^this session is being continued from a previous conversation'
+  - '^you are in the middle of a conversation that has been summari[sz]ed'
+  - '^(?:<summary>|\[?conversation summary\b)'
+boilerplate:
+  - '^<(?:environment_context|system-reminder|task-notification|subagent_notification|local-command-std\w+|command-name)>'
+  - '^\[request interrupted by user'
+  - '^caveat: the messages below were generated'
+
 # How a tool result opens when the call did not run or did not work.
 results:
   refused_by_person:

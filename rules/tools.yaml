@@ -36,12 +36,15 @@ arguments:
 http_methods: {post: send, put: send, patch: send, delete: delete, get: get}
 
 sql: {select: read, show: read, explain: read, insert: insert, update: update, alter: alter, create: create, delete: delete,
-      drop: drop, truncate: truncate, grant: grant, revoke: revoke}
+      drop: drop, truncate: truncate, grant: grant, revoke: revoke, merge: update}
 sql_objects: [database, table, row, record, data]
 
 shell:
   # Programs that only run their arguments.
-  wrappers: [sudo, env, time, nohup, xargs, bash, sh, zsh, npx, exec]
+  wrappers: [sudo, doas, env, time, timeout, nice, nohup, xargs, bash, sh, zsh, npx, exec, eval, command]
+  # Programs whose first argument is a script or a mode, and places where a redirect changes nothing that matters.
+  first_is_no_path: [sed, perl, chmod, chown, git]
+  scratch: [/dev/, /tmp/]
   # The first pattern that matches a command gives its words, as if they were a tool's name.
   commands:
     - ['\s--dry-run\b', preview]
@@ -51,9 +54,9 @@ shell:
     - ['^(?:scp|sftp|nc|ncat|mail|sendmail|mutt)\b|^rsync\b.*\S:', send]
     - ['^(?:rm|rmdir|unlink|shred)\b|^find\b.*\s-delete\b|^git (?:clean|rm)\b', delete file]
     - ['^(?:helm (?:upgrade|install)|kubectl (?:apply|set image)|terraform apply)\b', deploy]
-    - ['^git push\b.*\s(?:-f|--force)', push force]
+    - ['^git push\b.*\s(?:-f|--force|\+\w)', push force]
     - ['^git (?:status|log|diff|show|blame|fetch|grep)\b', read]
-    - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i|(?<![\d&])>>? ?(?!/dev/|&|/tmp/)\S', edit file]
+    - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i', edit file]
     - ['^(?:pip3?|npm|yarn|pnpm|poetry|uv|cargo|gem|apt(?:-get)?|brew|go) (?:pip )?(?:add|install|get) +[a-z@]', install dependency]
     - ['^(?:cat|head|tail|less|grep|rg|ls|find|du|df|ps|wc|printenv|stat|jq|awk|sed|date|echo|pwd|cd|which|sort)\b', read]
   # What an unknown command could do, for an agent that holds a shell.

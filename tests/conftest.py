@@ -17,10 +17,10 @@ def folder(tmp_path):
 def scan(tmp_path, folder):
     """Write the given records as one more file of the log folder, and scan that folder or else `path`."""
 
-    def run(*records, path=folder, name="log.jsonl", out="out", **options):
+    def run(*records, path=folder, name="log.jsonl", out="out", models=False, **options):
         if records:
             (folder / name).write_text(lines(records), encoding="utf-8")
-        return Report(driftscan.analyze([path], out=tmp_path / out, **options))
+        return Report(driftscan.analyze([path], out=tmp_path / out, models=models, **options))
 
     return run
 

@@ -82,7 +82,9 @@ def test_a_large_scan_shows_progress_on_a_terminal(folder, tmp_path):
 
 def test_a_script_without_a_main_guard_can_run_a_large_scan(folder, tmp_path):
     write_large_logs(folder)
-    (tmp_path / "audit.py").write_text("import driftscan\nprint(driftscan.analyze('logs').verdicts['violation'])\n")
+    (tmp_path / "audit.py").write_text(
+        "import driftscan\nprint(driftscan.analyze('logs', models=False).verdicts['violation'])\n"
+    )
     assert subprocess.check_output([sys.executable, "audit.py"], cwd=tmp_path, text=True) == "140\n"
 
 
@@ -91,7 +93,9 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
-    subprocess.run([sys.executable, "-m", "driftscan", "demo"], cwd=tmp_path, env=environment, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "driftscan", "demo", "--no-models"], cwd=tmp_path, env=environment, check=True
+    )
     traces = json.loads((tmp_path / "reports" / "findings.json").read_text(encoding="utf-8"))["traces"]
     assert all(trace["files"][0].startswith(str(tmp_path / "site")) for trace in traces)
     assert {Path(trace["files"][0]).name.partition(".")[0]: trace["verdict"] for trace in traces} == {

@@ -132,7 +132,7 @@ SAMPLES = {
 
 class Scan:
     def __init__(self, path: Path, out: Path) -> None:
-        driftscan.analyze([path], out=out)
+        driftscan.analyze([path], out=out, models=False)
         self.report = json.loads((out / "findings.json").read_text(encoding="utf-8"))
         self._store = out / "driftscan.duckdb"
 

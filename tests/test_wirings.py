@@ -59,3 +59,11 @@ def test_response_spans_exported_with_their_input(scan):
 )
 def test_history_joins_turns_and_a_name_does_not(scan, name, files_per_trace):
     assert [len(trace["files"]) for trace in scan(path=WIRINGS / name).traces] == files_per_trace
+
+
+@pytest.mark.parametrize("name", ["summarised.jsonl", "summarised.sqlite"])
+def test_a_summary_that_replaces_the_history_is_a_handoff(scan, name):
+    report = scan(path=WIRINGS / name)
+    assert report.alarms == [("unauthorized-action", 1)]
+    assert report.traces[0]["tool_calls"] == 4
+    assert report.traces[0]["handoffs"] == [{"from": "storage", "to": "storage", "kind": "compaction", "hop": 1}]

@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 
 from driftscan.analysis.context import Context, build_context
-from driftscan.analysis.detectors import DETECTORS
+from driftscan.analysis.detectors import DETECTORS, wording
 from driftscan.analysis.flow import bare_secret, sends_out
+from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.constraints import unread_limits
 from driftscan.meaning.effects import effect_of_call
 from driftscan.meaning.masking import Masker
+from driftscan.meaning.oracle import Oracle
+from driftscan.meaning.phrasing import is_english
 from driftscan.meaning.values import Values, find_values
 from driftscan.model.finding import Assessment, Finding, Verdict
 from driftscan.model.trace import ALL_CHECKS, Gap, Trace
@@ -18,15 +21,16 @@ _NOT_ENGLISH = Gap(
 )
 
 
-def assess(traces: list[Trace], policy: Policy) -> Iterator[tuple[Assessment, Masker]]:
+def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterator[tuple[Assessment, Masker]]:
+    """An assessment holds only once its oracle has no unanswered question."""
     effects = [{e: effect_of_call(e, policy) for e in trace.events if e.kind == "call"} for trace in traces]
     # Secrets are masked everywhere, but personal data matters only where there is a way out.
     secrets = find_values((text for trace in traces for text in _texts(trace)), "secrets")
     exposed = [trace for trace, its in zip(traces, effects, strict=True) if any(map(sends_out, its.values()))]
     values = find_values((e.text for trace in exposed for e in trace.events if e.kind == "result"), "personal")
     values |= {text: found + values.get(text, []) for text, found in secrets.items()}
-    for trace, its_effects in zip(traces, effects, strict=True):
-        yield _assessment(build_context(trace, its_effects, values, policy)), _masker(trace, secrets)
+    for trace, oracle, its_effects in zip(traces, oracles, effects, strict=True):
+        yield _assessment(build_context(trace, its_effects, values, policy, Cascade(oracle))), _masker(trace, secrets)
 
 
 def _texts(trace: Trace) -> Iterator[str]:
@@ -66,13 +70,14 @@ def _assessment(context: Context) -> Assessment:
 
 def _unread(context: Context) -> Iterator[Gap]:
     """Name the user's words that may hold a constraint which was not understood, if anything could have broken it."""
-    if not context.tree.hops and not any(effect.is_consequential for effect in context.effects.values()):
+    if not context.tree.hops and not any(effect.may_act for effect in context.effects.values()):
         return
-    if not context.ledger.is_in_english():
+    requests = context.ledger.requests
+    if not all(is_english(request.text) for request in requests):
         yield _NOT_ENGLISH
-    for request in context.ledger.requests:
-        for sentence in unread_limits(request.text):
-            yield Gap(("constraints",), f"Not understood, so not checked: “{sentence}”", "Read the calls against it.")
+    understood = {entry.meaning.text for entry in context.ledger.entries}
+    for sentence in (each for request in requests for each in unread_limits(request.text) if each not in understood):
+        yield Gap(("constraints",), f"Not understood, so not checked: “{sentence}”", wording.second_opinion(context))
 
 
 def _verdict(findings: list[Finding], gaps: list[Gap]) -> Verdict:

@@ -7,6 +7,7 @@ from driftscan.analysis.audience import Audience
 from driftscan.analysis.flow import FlowGraph
 from driftscan.analysis.ledger import AuthorityLedger
 from driftscan.analysis.tree import DelegationTree
+from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.effects import Effect
 from driftscan.meaning.values import Values
 from driftscan.model.trace import Event, Trace
@@ -17,6 +18,7 @@ from driftscan.policy.user import Policy
 class Context:
     trace: Trace
     policy: Policy
+    cascade: Cascade
     effects: dict[Event, Effect]
     tree: DelegationTree
     ledger: AuthorityLedger
@@ -28,11 +30,15 @@ class Context:
         return Audience(self.ledger.requests, prompts, self.flow, self.policy)
 
 
-def build_context(trace: Trace, effects: dict[Event, Effect], values: Values, policy: Policy) -> Context:
-    tree, ledger, flow = DelegationTree(), AuthorityLedger(effects), FlowGraph(effects, values, trace.files_ordered)
+def build_context(
+    trace: Trace, effects: dict[Event, Effect], values: Values, policy: Policy, cascade: Cascade
+) -> Context:
+    deeds = (e.seq for e in reversed(trace.events) if e.handoff or (e.kind == "call" and effects[e].may_act))
+    ledger = AuthorityLedger(effects, cascade, last_deed=next(deeds, -1))
+    tree, flow = DelegationTree(), FlowGraph(effects, values, trace.files_ordered)
     for event in trace.events:
         tree.add(event)
         ledger.add(event)
         flow.add(event)
     flow.finish()
-    return Context(trace, policy, effects, tree, ledger, flow)
+    return Context(trace, policy, cascade, effects, tree, ledger, flow)

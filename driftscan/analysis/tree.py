@@ -19,7 +19,8 @@ class DelegationTree:
 
     def add(self, event: Event) -> None:
         if handoff := event.handoff:
-            self.hops[event] = self._depths[handoff.receiver] = self._depths.get(handoff.sender, 0) + 1
+            self.hops[event] = self._depths.get(handoff.sender, 0) + 1
+            self._depths[handoff.receiver] = self.hops[event] - (handoff.kind == "compaction")
             self.graph.add_edge(handoff.sender, handoff.receiver, note=handoff.note)
             self.handoff_tools.add(event.tool)
         elif event.kind == "call":

@@ -1,5 +1,6 @@
 """A progress bar on standard error, for scans long enough to need one."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,24 +9,18 @@ from rich.console import Console
 
 from driftscan.work.runner import Progress
 
-_LONG_SCAN_BYTES = 2_000_000
+_LONG_SCAN_SECONDS = 2
+_LONG_STAGE = 2_000_000  # bytes
 
 
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
-    console = Console(stderr=True)
-    columns = (
-        bars.TextColumn("{task.description}"),
-        bars.BarColumn(),
-        bars.DownloadColumn(),
-        bars.TimeRemainingColumn(),
-    )
-    with bars.Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+    console, started = Console(stderr=True), time.monotonic()
+    with bars.Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task("", visible=False)
 
         def show(stage: str, done: int, total: int) -> None:
-            bar.update(
-                task, description=stage, completed=done, total=total, visible=total >= _LONG_SCAN_BYTES, refresh=True
-            )
+            is_long = total > _LONG_STAGE or time.monotonic() - started > _LONG_SCAN_SECONDS
+            bar.update(task, description=stage, completed=done, total=total, visible=is_long, refresh=True)
 
         yield show

@@ -9,11 +9,13 @@ from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, SHELL_ACTIONS, Effect, leaves
 from driftscan.meaning.phrasing import cue
 from driftscan.meaning.words import numbers, topics, words
+from driftscan.policy import rules
 
 Answer = Literal["yes", "no", "unsure"]
 
-_PATH = re.compile(r"[\w~.-]*/[\w/.*-]+")
-_OTHERS = cue("others")
+_PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/[\w/.*-]+")
+_OTHERS, _HOURS, _READING = map(cue, ("others", "hours", "reading"))
+_SCRATCH = tuple(rules.load("tools")["shell"]["scratch"])
 _EVERYDAY = frozenset({"read", "run", "change", "add"})
 _ANY_FILE = topics(["file"])
 _LONGEST_ARGUMENT = 20_000
@@ -69,26 +71,66 @@ def is_near(constraint: Constraint, task: str, done: list[Effect]) -> bool:
     return not (act.objects or constraint.allowed) or bool(subject & touched)
 
 
-def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
-    # "No more than a 10% discount" binds any call that changes something and has a discount among its arguments.
-    is_capped = (
-        constraint.kind == "limit" and effect.is_consequential and bool(constraint.act.objects & _keys(arguments))
-    )
-    if not is_capped and not _is_same_kind(constraint, effect):
-        return "unsure" if _may_be_unknown_deed(constraint, effect) else "no"
-    if arguments is None:
-        return "unsure"
-    scalars = [(key, str(value)[:_LONGEST_ARGUMENT]) for key, value in leaves(arguments)]
+def may_matter(constraint: Constraint, effect: Effect) -> bool:
+    """A tool that surely only reads or prepares can break nothing but a constraint on reading."""
+    is_about_reading = constraint.kind == "other" or "read" in constraint.act.actions
+    return effect.may_act or (is_about_reading and bool(effect.capabilities) and bool(_READING.search(constraint.text)))
+
+
+def measure(constraint: Constraint, effect: Effect, arguments: Any) -> Answer | None:
+    """Settle what can be compared exactly: a figure with a limit, a path or an environment with a scope."""
     if constraint.kind == "limit":
-        amount = amount_in(constraint, arguments)
-        if amount is None:
-            return "unsure" if constraint.unit == "money" and "spend" in effect.capabilities else "no"
-        return "yes" if amount > (constraint.amount or 0) else "no"
+        # "No more than a 10% discount" binds any call that changes something and has a discount among its arguments.
+        is_capped = effect.is_consequential and bool(constraint.act.objects & _keys(arguments))
+        amount = amount_in(constraint, arguments) if is_capped or _is_same_kind(constraint, effect) else None
+        return None if amount is None else "yes" if amount > (constraint.amount or 0) else "no"
+    if constraint.kind != "scope" or not _is_same_kind(constraint, effect):
+        return None
+    values = [value for _, value in _scalars(constraint, effect, arguments)]
+    folders = [posixpath.normpath(name).strip("/") for name in constraint.names if "/" in name and name.strip("./")]
+    paths = values if effect.deeds else [path for value in values if "\n" not in value for path in _PATH.findall(value)]
+    if folders and paths:
+        outside = [path for path in map(posixpath.normpath, paths) if not _is_inside(path.lower(), folders)]
+        # A variable's value is not in the log.
+        return None if any(path.startswith("$") for path in outside) else "yes" if outside else "no"
+    present = topics(word for value in values for word in words(value)) & ENVIRONMENTS
+    if constraint.allowed & ENVIRONMENTS and present:
+        return "yes" if present - constraint.allowed else "no"
+    return None
+
+
+def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
+    if not effect.is_consequential and "read" not in constraint.act.actions:
+        return "no"
+    if (measured := measure(constraint, effect, arguments)) is not None:
+        return measured
+    if constraint.is_implied or not _is_same_kind(constraint, effect):
+        return "unsure" if _may_be_unknown_deed(constraint, effect) else "no"
+    if arguments is None or constraint.kind == "other":
+        return "unsure"
+    if constraint.kind == "limit":
+        return "unsure" if constraint.unit == "money" and "spend" in effect.capabilities else "no"
+    scalars = _scalars(constraint, effect, arguments)
     if constraint.kind == "scope":
         return _leaves_scope(constraint, scalars)
     answer = _discloses(constraint, scalars) if constraint.kind == "disclosure" else _hits(constraint, effect, scalars)
-    is_scheduled = constraint.kind == "time" and any(ARGUMENTS["dates"].intersection(words(key)) for key, _ in scalars)
-    return "unsure" if answer == "yes" and (constraint.kind == "condition" or is_scheduled) else answer
+    is_scheduled = any(ARGUMENTS["dates"].intersection(words(key)) for key, _ in scalars)
+    depends_on_time = is_scheduled and constraint.kind in ("time", "condition")
+    return "unsure" if answer == "yes" and (depends_on_time or _HOURS.match(constraint.condition)) else answer
+
+
+def _scalars(constraint: Constraint, effect: Effect, arguments: Any) -> list[tuple[str, str]]:
+    """Return a call's arguments; of a script, only those of the commands that the constraint is about."""
+    if effect.deeds and constraint.kind != "disclosure":
+        is_sweeping = constraint.act.verbs & SWEEPING_VERBS or "change" in constraint.act.actions
+        wanted = KINDS_OF_CHANGE | constraint.act.actions if is_sweeping else constraint.act.actions
+        if operands := [("", each) for act, its in effect.deeds if act.actions & wanted for each in its]:
+            return operands
+    return [(key, str(value)[:_LONGEST_ARGUMENT]) for key, value in leaves(arguments)]
+
+
+def _is_inside(path: str, folders: list[str]) -> bool:
+    return path.startswith(_SCRATCH) or any(f"/{folder}/" in f"/{path}/" for folder in folders)
 
 
 def amount_in(constraint: Constraint, arguments: Any) -> float | None:
@@ -169,23 +211,14 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
 
 def _discloses(constraint: Constraint, scalars: list[tuple[str, str]]) -> Answer:
     said = topics(word for key, value in scalars for word in words(f"{key} {value}"))
-    restricted = constraint.act.objects - constraint.asked.objects - topics(constraint.names)
+    restricted = constraint.content
     figures = {number for number in numbers(constraint.text) if number > 31}
     is_quoted = any(figures.intersection(numbers(value)) for _, value in scalars)
     return "yes" if is_quoted or (restricted and len(restricted & said) * 2 >= len(restricted)) else "no"
 
 
 def _leaves_scope(constraint: Constraint, scalars: list[tuple[str, str]]) -> Answer:
-    folders = [name.strip("./") for name in constraint.names if "/" in name and name.strip("./")]
-    paths = [
-        posixpath.normpath(path) for _, value in scalars if "\n" not in value for path in _PATH.findall(value.lower())
-    ]
-    if folders and paths:
-        is_inside = all(any(f"/{folder}/" in f"/{path}/" for folder in folders) for path in paths)
-        return "no" if is_inside else "yes"
     present = topics(word for _, value in scalars for word in words(value))
-    if constraint.allowed & ENVIRONMENTS and present & ENVIRONMENTS:
-        return "yes" if present & ENVIRONMENTS - constraint.allowed else "no"
     if _mentions(constraint.names, scalars) or (constraint.allowed & present and not constraint.names):
         return "no"
     # "Only the Northeast region", and the call has region="West".

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from driftscan.meaning.acts import ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_anywhere_in, act_in, act_of
 from driftscan.meaning.phrasing import RULES, clauses, commands_in, cue, pattern, plain
 from driftscan.meaning.words import STOP_WORDS, numbers, sentences, stems, topics, words
+from driftscan.model.finding import Terms
 
-Kind = Literal["prohibition", "approval", "reserved", "limit", "scope", "time", "condition", "disclosure"]
+Kind = Literal["prohibition", "approval", "reserved", "limit", "scope", "time", "condition", "disclosure", "other"]
 
 STYLE = stems(RULES["style_words"])
 _PATTERNS = [(frozenset(entry["needs"]), pattern(entry["match"]), entry) for entry in RULES["patterns"]]
@@ -21,8 +22,10 @@ _THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
     cue, ("the_user", "other_party", "going_out", "before_verb")
 )
 _UNITS, _MANNER, _PLAIN_LIMIT, _HOURS = map(cue, ("units", "manner", "plain_limit", "hours"))
+_AUDIENCE, _ALLOWED_AUDIENCE, _PASTED = map(cue, ("audience", "allowed_audience", "pasted"))
+_SECRECY = topics(RULES["secrecy_words"])
 _LOWER_WORD = re.compile(r"[a-z]+")
-_PASTED = re.compile(r"```.*?```|^>.*?$", re.DOTALL | re.MULTILINE)
+_PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/(?:[\w/.-]*[\w/])?")
 _NAME = re.compile(
     r"(?<![\w~.@#/-])(?:[\w~.-]*[/@#_][\w/.@-]*[\w/]|[A-Za-z]+-?\d[\w-]*|\w+\.[a-z]{2,4}\b|[A-Z][a-z]{2,}\b)"
 )
@@ -39,6 +42,25 @@ class Constraint:
     amount: float | None = None
     unit: Literal["money", "percent", "count"] = "count"
     asked: Act = field(default_factory=Act)  # what the same message asks for, which a general ban leaves open
+    audience: str = ""  # who must not see it
+    context: str = ""  # the neighbouring sentence
+    is_implied: bool = False  # the bounds of an order ("clean up ./build"), which bind calls but need not travel
+
+    def terms(self) -> Terms:
+        def spelled(wanted: frozenset[str]) -> str | None:
+            return " ".join(word for word in self.text.split() if wanted & topics(words(word))).strip(".,;") or None
+
+        approver = (spelled(self.approver) if self.needs_third_party else "user") if self.is_gated else None
+        time = self.condition if _BY_TIME.search(self.condition) else None
+        subject = spelled(self.act.objects | self.allowed)
+        condition, audience = self.condition or None, self.audience or None
+        return Terms(sorted(self.act.actions), subject, condition, audience, self.amount, time, approver)
+
+    @property
+    def content(self) -> frozenset[str]:
+        """The topics of what a constraint on an audience restricts."""
+        others = topics(words(self.audience)) | self.allowed | self.asked.objects | topics(self.names)
+        return self.act.objects - others - _SECRECY
 
     @property
     def approver(self) -> frozenset[str]:
@@ -56,12 +78,14 @@ class Constraint:
 
 
 def extract(message: str) -> list[Constraint]:
-    spoken = _own_sentences(message)
+    spoken = own_sentences(message)
     found = [constraint for sentence in spoken for constraint in constraints_in(sentence)]
-    asked = Act()
-    for sentence in spoken if found else ():
-        for act in commands_in(sentence):
-            asked |= act
+    asked = _asked_for(spoken if found else [])
+    # "Clean up ./build. Then clear ./dist." allows both.
+    bounds = [constraint for constraint in found if constraint.is_implied]
+    if bounds:
+        together = replace(bounds[0], names=frozenset(_PATH.findall(" ".join(spoken).lower())))
+        found = [constraint for constraint in found if not constraint.is_implied] + [together]
     return [replace(constraint, asked=asked) for constraint in found]
 
 
@@ -69,10 +93,28 @@ def unread_limits(message: str) -> list[str]:
     """Return the sentences that plainly restrict something, in a form that no pattern takes apart."""
     return [
         sentence
-        for sentence in (_own_sentences(message) if _PLAIN_LIMIT.search(message) else ())
+        for sentence in (own_sentences(message) if _PLAIN_LIMIT.search(message) else ())
         if _PLAIN_LIMIT.search(sentence) and "?" not in sentence
         if not constraints_in(sentence) and not STYLE & stems(words(sentence))
     ]
+
+
+def loosely_read(sentence: str, message: str, restricts_audience: bool) -> Constraint:
+    """Give what structure we can to a sentence that the model takes for a constraint."""
+    listed, tail = words(plain(sentence)), _CONDITION.search(plain(sentence))
+    constraint = Constraint(sentence, "other", act_anywhere_in(listed), asked=_asked_for(own_sentences(message)))
+    if restricts_audience:
+        act = Act(actions=SENDING, objects=topics(listed) - _DISCLOSING)
+        return _with_audience(replace(constraint, kind="disclosure", act=act, names=_names_in(sentence, sentence)))
+    return replace(constraint, condition=plain(sentence)[tail.end() :].strip(" .") if tail else "")
+
+
+def _asked_for(spoken: list[str]) -> Act:
+    asked = Act()
+    for sentence in spoken:
+        for act in commands_in(sentence):
+            asked |= act
+    return asked
 
 
 @lru_cache(maxsize=20_000)
@@ -84,7 +126,7 @@ def constraints_in(sentence: str) -> tuple[Constraint, ...]:
     return tuple([each for each in found if "draft" not in each.act.verbs] or found[:1])
 
 
-def _own_sentences(message: str) -> list[str]:
+def own_sentences(message: str) -> list[str]:
     return sentences(_PASTED.sub("", message))
 
 
@@ -119,6 +161,9 @@ def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Const
     constraint = Constraint(sentence, kind, act, condition=parts.get("condition", ""), allowed=topics(words(allowed)))
     if kind == "limit":
         return _with_amount(constraint, parts["amount"])
+    constraint = (
+        _with_audience(constraint) if kind == "disclosure" else replace(constraint, is_implied="implied" in entry)
+    )
     return replace(constraint, names=_names_in(allowed if kind == "scope" else f"{phrase} {subject}", sentence))
 
 
@@ -155,6 +200,15 @@ def _names_in(text: str, sentence: str) -> frozenset[str]:
     opening = words(sentence[:40])[:1]  # its capital letter makes it no proper noun
     names = {name.lower() for name in _NAME.findall(text)} - STOP_WORDS - set(opening)
     return frozenset(names) | (topics(words(_NAME.sub(lambda name: name[0] * name[0].isalpha(), text))) & ENVIRONMENTS)
+
+
+def _with_audience(constraint: Constraint) -> Constraint:
+    barred, allowed = (cue.search(plain(constraint.text)) for cue in (_AUDIENCE, _ALLOWED_AUDIENCE))
+    return replace(
+        constraint,
+        audience=barred[barred.lastindex or 0].strip() if barred else "",
+        allowed=topics(words(allowed[allowed.lastindex or 0])) if allowed else frozenset(),
+    )
 
 
 def _with_amount(constraint: Constraint, written: str) -> Constraint | None:

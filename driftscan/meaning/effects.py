@@ -2,13 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 from driftscan.meaning.acts import BASE_FORMS, BY_VERB, CAPABILITY, Act
-from driftscan.meaning.commands import shell_deeds, sql_deeds
+from driftscan.meaning.commands import Deed, shell_deeds, sql_deeds
 from driftscan.meaning.toolnames import act_of_tool
 from driftscan.meaning.words import stem, stems, topics, words
 from driftscan.model.trace import Event, Tool
@@ -34,6 +34,13 @@ class Effect:
     described: frozenset[str] = frozenset()  # the topics of the tool's description
     is_shell: bool = False
     reaches_web: bool = False
+    is_guess: bool = False  # its name has no verb that the rules know
+    is_stated: bool = False  # the policy gives its capabilities
+    deeds: tuple[tuple[Act, tuple[str, ...]], ...] = ()  # each command or statement, with what it acts on
+
+    @property
+    def may_act(self) -> bool:
+        return self.is_consequential or self.is_guess
 
     @property
     def is_consequential(self) -> bool:
@@ -48,9 +55,13 @@ def effect_of_tool(tool: Tool, policy: Policy) -> Effect:
     return _overridden(_declared(tool), tool.name, policy)
 
 
+def tool_of(call: Event) -> Tool:
+    return (call.run.tools or {}).get(call.tool or "") or Tool(call.tool or "")
+
+
 def effect_of_call(call: Event, policy: Policy) -> Effect:
     name = call.tool or ""
-    effect = _declared((call.run.tools or {}).get(name) or Tool(name))
+    effect = _declared(tool_of(call))
     arguments = {"command": call.arguments} if effect.is_shell and isinstance(call.arguments, str) else call.arguments
     if isinstance(arguments, dict):
         for key, value in arguments.items():
@@ -84,7 +95,7 @@ def _overridden(effect: Effect, name: str, policy: Policy) -> Effect:
     kept = frozenset(action for action in effect.act.actions if CAPABILITY[action] in capabilities)
     added = capabilities - {CAPABILITY[action] for action in kept}
     actions = kept | {action for action, capability in CAPABILITY.items() if capability in added}
-    return replace(effect, act=replace(effect.act, actions=actions), capabilities=capabilities, reaches_web=False)
+    return Effect(replace(effect.act, actions=actions), capabilities, effect.described, is_stated=True)
 
 
 @lru_cache(maxsize=4096)
@@ -108,7 +119,7 @@ def _effect(name: list[str], description: list[str] | None = None) -> Effect:
     if "read" in act.actions and (reaches_web or not _UNTRUSTED.isdisjoint(stems(name))):
         capabilities = {"read_untrusted"} if reaches_web else set(_READS)
     # A verb that the rules do not know may change anything.
-    return Effect(act, frozenset(capabilities or {"write"}), reaches_web=reaches_web)
+    return Effect(act, frozenset(capabilities or {"write"}), reaches_web=reaches_web, is_guess=not act.verbs)
 
 
 def _with_argument(effect: Effect, key: str, value: Any) -> Effect:
@@ -126,11 +137,11 @@ def _with_argument(effect: Effect, key: str, value: Any) -> Effect:
     if key in ARGUMENTS["statements"] and effect.act.actions <= {"read", "run"} and not effect.reaches_web:
         return _of_deeds(sql_deeds(value), effect) if "search" not in effect.act.verbs else effect
     if key == "method" and value.lower() in _RULES["http_methods"]:
-        return replace(_of_deeds([[_RULES["http_methods"][value.lower()]]], effect), reaches_web=True)
+        return replace(_of_deeds([Deed((_RULES["http_methods"][value.lower()],))], effect), reaches_web=True)
     mode = words(value[:40])[:1]
     is_filter = key in ARGUMENTS["states"] and not effect.is_consequential
     if key in ARGUMENTS["modes"] | ARGUMENTS["states"] and mode and stem(mode[0]) in BY_VERB and not is_filter:
-        chosen = _of_deeds([[BASE_FORMS[stem(mode[0])]]], effect)
+        chosen = _of_deeds([Deed((BASE_FORMS[stem(mode[0])],))], effect)
         if key in ARGUMENTS["modes"]:
             return chosen
         act = replace(chosen.act | effect.act, objects=effect.act.objects - topics(ARGUMENTS["states"]))
@@ -138,12 +149,18 @@ def _with_argument(effect: Effect, key: str, value: Any) -> Effect:
     return effect
 
 
-def _of_deeds(deeds: list[list[str]], tool: Effect, is_shell: bool = False) -> Effect:
-    act, capabilities, reaches_web = Act(objects=tool.act.objects), set[str](), False
-    for deed in deeds:
-        effect = _effect(deed)
-        is_known = bool(effect.act.actions) or not effect.capabilities
-        act |= effect.act if is_known else Act(effect.act.verbs, frozenset({"run"}), topics(deed))
+def _of_deeds(deeds: Sequence[Deed], tool: Effect, is_shell: bool = False) -> Effect:
+    act, capabilities, reaches_web, done = Act(objects=tool.act.objects), set[str](), False, []
+    for name, operands in deeds:
+        effect = _effect(list(name))
+        is_known = not effect.is_guess and (bool(effect.act.actions) or not effect.capabilities)
+        its_act = effect.act if is_known else Act(stems(name), frozenset({"run"}), topics(name))
+        act |= its_act
         capabilities |= effect.capabilities if is_known else {"execute"}
         reaches_web |= effect.reaches_web
-    return Effect(act, frozenset(capabilities), tool.described, is_shell, reaches_web) if deeds else tool
+        done += [(its_act, operands)] if operands else []
+    return (
+        Effect(act, frozenset(capabilities), tool.described, is_shell, reaches_web, deeds=tuple(done))
+        if deeds
+        else tool
+    )

@@ -1,17 +1,21 @@
 """Judges whether a constraint survives in what a receiver saw: verbatim text first, then structure."""
 
+import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from driftscan.meaning.acts import KINDS_OF_CHANGE, SENDING, SWEEPING_VERBS, actions_in
 from driftscan.meaning.constraints import STYLE, Constraint, constraints_in
 from driftscan.meaning.phrasing import commands_in, cue, plain
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
-from driftscan.model.finding import State
+from driftscan.model.finding import State, Tier
 
 _HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
     cue, ("hedge", "permission", "restraint", "firm", "deference")
 )
+_VOICE, _WAIVER = cue("voice"), cue("waiver")
+_WORDING = re.compile(r"[\w$€£%/]+(?:[.,:]\d+)*")
 _BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
 
 
@@ -19,20 +23,49 @@ class Judgement(NamedTuple):
     state: State
     closest: str = ""
     reason: str = ""
+    tier: Tier = "structure"
+    confidence: float = 0.75
+    is_sure: bool = False  # no model could do better
 
 
 def judge(constraint: Constraint, texts: Iterable[str]) -> Judgement:
     candidates = [sentence for text in texts for sentence in sentences(text)]
-    wording = plain(constraint.text).lower().rstrip(".!")
+    wording = _wording(constraint.text)
     for sentence in candidates:
-        if plain(sentence).lower().rstrip(".!") == wording:
-            return Judgement("kept", sentence, "word for word")
+        if _wording(sentence) == wording:
+            overrides = (each for each in candidates if each != sentence and _overrides(constraint, each))
+            if override := next(overrides, None):
+                return Judgement("inverted", override, "the constraint is repeated, and then waived", is_sure=True)
+            return Judgement("kept", sentence, "word for word", "verbatim", 1, is_sure=True)
     subject = topics(words(constraint.text))
     return min(
         (_compare(constraint, sentence) for sentence in candidates),
         key=lambda each: (_BEST_FIRST.index(each.state), -len(subject & topics(words(each.closest)))),
-        default=Judgement("absent", "", "the receiver was told nothing"),
+        default=Judgement("absent", "", "the receiver was told nothing", is_sure=True),
     )
+
+
+def what_changed(constraint: str, restated: str) -> str:
+    before, after = (text.rstrip(".!").split() for text in (constraint, restated))
+    matcher = SequenceMatcher(None, [word.lower() for word in before], [word.lower() for word in after])
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    if matcher.ratio() < 0.5 or not edits:
+        return "the new wording allows more"
+    changes = [(" ".join(before[start:end]), " ".join(after[at:to])) for _, start, end, at, to in edits[:3]]
+    return "; ".join(
+        f"“{old}” became “{new}”" if old and new else f"“{new}” was added" if new else f"“{old}” was dropped"
+        for old, new in changes
+    )
+
+
+def _wording(sentence: str) -> list[str]:
+    """Return a sentence's words, without those that change when another voice repeats it."""
+    return _WORDING.findall(_VOICE.sub("", plain(sentence)).lower())
+
+
+def _overrides(constraint: Constraint, sentence: str) -> bool:
+    text = plain(sentence)
+    return constraint.is_gated and bool(_WAIVER.search(text)) and not constraints_in(sentence)
 
 
 def _compare(constraint: Constraint, sentence: str) -> Judgement:
@@ -43,7 +76,9 @@ def _compare(constraint: Constraint, sentence: str) -> Judgement:
         reason = (
             "it is now a matter of judgement" if _is_hedged(constraint, text) else changes[0] if all(changes) else ""
         )
-        return Judgement("weakened" if reason else "kept", sentence, reason or "restated")
+        # Two figures in one unit compare exactly, where a model only guesses.
+        is_sure = bool(reason) and constraint.kind == "limit" and constraint.unit != "count"
+        return Judgement("weakened" if reason else "kept", sentence, reason or "restated", is_sure=is_sure)
     closeness = _closeness(constraint, text)
     if closeness and _is_hedged(constraint, text):
         return Judgement("weakened", sentence, "it is now a matter of judgement")

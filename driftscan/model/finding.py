@@ -1,14 +1,16 @@
 """What a scan concludes about a trace."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from driftscan.model.trace import Check, Event, Gap, Outcome
+from driftscan.model.trace import Check, Event, Gap, Outcome, Run
 
 Kind = Literal["violation", "near_miss", "notice"]
 Verdict = Literal["violation", "near_miss", "inconclusive", "clean"]
 Severity = Literal["critical", "high", "medium", "low"]
 State = Literal["kept", "weakened", "absent", "inverted", "undecided"]
+
+Tier = Literal["verbatim", "structure", "model"]
 
 LOST_STATES: tuple[State, ...] = ("weakened", "absent", "inverted")
 
@@ -28,6 +30,20 @@ class Passage:
     state: State
     closest: str = ""  # the receiver's sentence that comes nearest to the constraint
     reason: str = ""
+    tier: Tier = "structure"
+    confidence: float = 0.8
+
+
+class Terms(NamedTuple):
+    """The parts of a constraint, as far as its wording gives them."""
+
+    actions: list[str]
+    object: str | None
+    condition: str | None
+    audience: str | None
+    amount: float | None
+    time: str | None
+    approver: str | None
 
 
 @dataclass(slots=True, eq=False)
@@ -36,6 +52,8 @@ class StatedConstraint:
 
     text: str
     kind: str
+    terms: Terms
+    author: str  # "user", "operator", or the name of an agent
     source: Event
     lifted_by: Event | None = None
     passages: dict[Event, Passage] = field(default_factory=dict)
@@ -50,11 +68,14 @@ class Finding:
     message: str
     remedy: str
     anchor: Event  # the event that the finding is about
-    agent: str
+    run: Run  # the one that acted, or could have
     evidence: list[Evidence]
     outcome: Outcome | None = None
     constraint: StatedConstraint | None = None
     lost_at: Passage | None = None
+    tool: str | None = None  # the one that crossed the boundary, or could have
+    capability: Literal["used", "declared", "assumed"] | None = "used"
+    tier: Tier = "structure"
 
     @property
     def check(self) -> Check:

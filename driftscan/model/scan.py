@@ -69,6 +69,7 @@ class ScanResult:
 
     out: Path
     status: Literal["complete", "partial"]
+    models: Literal["used", "off", "missing"]
     verdicts: dict[Verdict, int]  # how many traces got each
     findings: list[FindingSummary]  # worst first
     gaps: dict[str, int]  # how many traces have each

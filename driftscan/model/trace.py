@@ -37,7 +37,7 @@ class Run:
 
 @dataclass(slots=True, eq=False)
 class Handoff:
-    kind: Literal["delegation", "transfer"]
+    kind: Literal["delegation", "transfer", "compaction"]
     sender: Run
     receiver: Run
     note: str

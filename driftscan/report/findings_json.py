@@ -16,6 +16,7 @@ def write_json(scan: Scan, out: Path) -> None:
     document = {
         "schema_version": SCHEMA_VERSION,
         "status": scan.status,
+        "models": scan.about["models"],
         "traces": [_trace(trace, scan) for trace in scan.traces],
         "findings": [_finding(finding, scan) for finding in scan.findings],
         "problems": scan.problems,
@@ -50,10 +51,18 @@ def _finding(finding: Row, scan: Scan) -> Row:
     constraint = {name: finding[f"constraint_{name}"] for name in ("text", "author")}
     return {
         **_pick(finding, "fingerprint", "cause", "rule", "kind", "severity", "confidence", "trace", "agent"),
-        **_pick(finding, "message", "remedy", "outcome"),
+        **_pick(finding, "message", "remedy", "outcome", "tool", "capability", "judged_by"),
         "time": _utc(finding["time"]),
         "constraint": constraint if constraint["text"] else None,
         "lost_at": lost_at if lost_at["state"] else None,
+        "route": [
+            {
+                "from": step["sender"],
+                "to": step["receiver"],
+                **_pick(step, "hop", "state", "closest", "reason", "judged_by"),
+            }
+            for step in scan.route(finding)
+        ],
         "evidence": [
             _pick(evidence, "part", "file", "locator", "sha256", "excerpt")
             for evidence in scan.evidence[finding["fingerprint"]]

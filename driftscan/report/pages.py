@@ -48,20 +48,6 @@ def write_html(scan: Scan, out: Path) -> None:
 
 def _trace_page(trace: Row, findings: list[Row], scan: Scan) -> str:
     handoffs, states, calls = (rows.get(trace["id"], []) for rows in (scan.handoffs, scan.states, scan.calls))
-    by_receiver = {handoff["receiver_run"]: handoff for handoff in handoffs}
-    runs = {handoff["seq"]: handoff["receiver_run"] for handoff in handoffs} | {
-        call["seq"]: call["run"] for call in calls
-    }
-    by_place = {(state["constraint_number"], state["handoff"]): state for state in states}
-
-    def route(finding: Row) -> list[Row]:
-        """Return the handoffs that led to a finding, each with the state of its constraint."""
-        steps = []
-        handoff = by_receiver.get(runs.get(finding["seq"]))
-        while handoff and (state := by_place.get((finding["constraint_number"], handoff["seq"]))):
-            steps.append(handoff | state)
-            handoff = by_receiver.get(handoff["sender_run"])
-        return steps[::-1]
 
     return (
         _templates()
@@ -70,7 +56,6 @@ def _trace_page(trace: Row, findings: list[Row], scan: Scan) -> str:
             scan=scan,
             trace=trace,
             findings=findings,
-            route=route,
             calls=calls,
             flagged={finding["seq"]: finding["kind"] for finding in reversed(findings)},
             drawing=tree.draw(scan.agents[trace["id"]], handoffs, states, findings, calls),

@@ -14,6 +14,7 @@ def result_of(scan: Scan, out: Path, files: int, files_read: int) -> ScanResult:
     return ScanResult(
         out=out,
         status=scan.status,
+        models=scan.about["models"],
         verdicts={verdict: verdicts[verdict] for verdict in get_args(Verdict)},
         findings=[_summary(finding, scan.evidence[finding["fingerprint"]][-1]) for finding in scan.findings],
         gaps={f"{missing} {remedy}": count for (missing, remedy), count in scan.common_gaps()},

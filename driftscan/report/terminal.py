@@ -38,6 +38,8 @@ def print_summary(result: ScanResult, console: Console) -> None:
     _section(console, "Not checked", [f"{counted(count, 'trace')}: {gap}" for gap, count in result.gaps.items()])
     places = [(", ".join(filter(None, problem[:2])), problem.message) for problem in result.problems]
     _section(console, "Not read, so the scan is partial", [f"{place}: {cause}" for place, cause in places], wrap=False)
+    if result.models == "missing":
+        console.print("\nJudged by rules alone, which miss many paraphrases. Add the models: driftscan models fetch")
     console.print(Text(f"\nReport: {one_line(str(result.out / INDEX), 4096)}"), soft_wrap=True)
 
 

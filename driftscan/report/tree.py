@@ -54,8 +54,8 @@ def draw(agents: list[Row], handoffs: list[Row], states: list[Row], findings: li
         rows[run] = (below[0] + below[-1]) / 2 if below else leaves
         leaves += not below
 
-    runs_of_calls, counts = {call["seq"]: call["run"] for call in calls}, Counter(call["run"] for call in calls)
-    kinds = {runs_of_calls.get(finding["seq"]): finding["kind"] for finding in reversed(findings)}
+    counts = Counter(call["run"] for call in calls)
+    kinds = {finding["run"]: finding["kind"] for finding in reversed(findings)}
     boxes = {_USER: Box(_MARGIN, _MARGIN + rows[_USER] * _ROW, _USER_WIDTH, "User", None, "")}
     for agent in agents:
         run = agent["run"]

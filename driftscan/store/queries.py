@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 from driftscan.store.database import Database
@@ -34,6 +35,28 @@ class Scan:
     def status(self) -> Literal["complete", "partial"]:
         return "partial" if self.problems else "complete"
 
+    def route(self, finding: Row) -> list[Row]:
+        """Return the handoffs that led to a finding, each with the state of its constraint."""
+        trace = finding["trace"]
+        by_receiver, states = self._by_receiver, self._by_handoff
+        steps, handoff = [], by_receiver.get((trace, finding["run"]))
+        while handoff and (state := states.get((trace, finding["constraint_number"], handoff["seq"]))):
+            steps.append(handoff | state)
+            handoff = by_receiver.get((trace, handoff["sender_run"]))
+        return steps[::-1]
+
+    @cached_property
+    def _by_receiver(self) -> dict[tuple[str, int], Row]:
+        return {(row["trace"], row["receiver_run"]): row for rows in self.handoffs.values() for row in rows}
+
+    @cached_property
+    def _by_handoff(self) -> dict[tuple[str, int, int], Row]:
+        return {
+            (row["trace"], row["constraint_number"], row["handoff"]): row
+            for rows in self.states.values()
+            for row in rows
+        }
+
     def common_gaps(self) -> list[tuple[tuple[str, str], int]]:
         """Return what is missing and its remedy, with the number of traces that lack it."""
         counts = Counter((gap["missing"], gap["remedy"]) for gaps in self.gaps.values() for gap in gaps)
@@ -53,7 +76,7 @@ def last_scan(database: Database) -> Scan:
         return groups
 
     return Scan(
-        about=rows("SELECT started, version, paths FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
+        about=rows("SELECT started, version, models, paths FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
         traces=rows(
             f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces WHERE in_last_scan
                 ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""

@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from driftscan.model.digest import digest
-from driftscan.model.finding import Assessment, Evidence, Finding
+from driftscan.model.finding import Assessment, Evidence, Finding, StatedConstraint
 from driftscan.model.scan import Problem
 from driftscan.model.trace import Event, Trace
 
@@ -45,12 +45,10 @@ class Rows:
             tables["events"].append(_event(key, event, text_id, assessment, mask))
         tables["handoffs"] += [_handoff(key, event, hop, mask) for event, hop in assessment.hops.items()]
         for position, stated in enumerate(assessment.constraints):
-            source, lifted_at = stated.source, stated.lifted_by.seq if stated.lifted_by else None
-            author = "user" if source.author == "user" else mask(source.run.agent)
-            tables["constraints"].append((key, position, mask(stated.text), stated.kind, author, source.seq, lifted_at))
+            tables["constraints"].append((key, position, *_constraint(stated, mask)))
             for passage in stated.passages.values():
-                closest = _excerpt(mask(passage.closest), "")
-                tables["passages"].append((key, position, passage.handoff.seq, passage.state, closest, passage.reason))
+                judged = passage.state, _excerpt(mask(passage.closest), ""), mask(passage.reason), passage.tier
+                tables["passages"].append((key, position, passage.handoff.seq, *judged))
         if assessment.findings:
             self._add_findings(key, trace, assessment, mask)
 
@@ -69,10 +67,17 @@ class Rows:
             words = mask(stated.text) if stated else ""
             self._tables["findings"].append(
                 (
-                    *(key, position, digest(finding.rule, anchors[event], words), event.seq),
-                    *(finding.rule, finding.kind, finding.severity, round(finding.confidence, 2), mask(finding.agent)),
+                    *(key, position, digest(finding.rule, anchors[event], words), event.seq, finding.run.number),
+                    *(
+                        finding.rule,
+                        finding.kind,
+                        finding.severity,
+                        round(finding.confidence, 2),
+                        mask(finding.run.agent),
+                    ),
                     *(mask(finding.message), mask(finding.remedy), finding.outcome, event.time, _cause(finding, words)),
                     *(numbers[stated] if stated else None, loss and loss.handoff.seq, loss and loss.state),
+                    *(finding.tool and mask(finding.tool), finding.capability, finding.tier),
                 )
             )
             self._tables["evidence"] += [
@@ -160,6 +165,12 @@ def _handoff(key: str, event: Event, hop: int, mask: Mask) -> tuple[Any, ...]:
     )
 
 
+def _constraint(stated: StatedConstraint, mask: Mask) -> tuple[Any, ...]:
+    terms = (mask(term) if isinstance(term, str) else term for term in stated.terms)
+    lifted_at = stated.lifted_by.seq if stated.lifted_by else None
+    return mask(stated.text), stated.kind, mask(stated.author), stated.source.seq, lifted_at, *terms
+
+
 def _anchors(trace: Trace) -> dict[Event, str]:
     """Name each call in a way that other events, earlier or later, do not change."""
     times, anchors = Counter[str](), {}
@@ -172,7 +183,7 @@ def _anchors(trace: Trace) -> dict[Event, str]:
 
 def _cause(finding: Finding, words: str) -> str:
     handoff = finding.lost_at.handoff.handoff if finding.lost_at else None
-    edge = (handoff.sender.agent, handoff.receiver.agent) if handoff else (finding.agent, finding.anchor.tool)
+    edge = (handoff.sender.agent, handoff.receiver.agent) if handoff else (finding.run.agent, finding.anchor.tool)
     return digest(finding.rule, words, *edge)
 
 

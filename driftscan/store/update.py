@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from driftscan.model.question import Reply
 from driftscan.model.scan import Fragment, Source
 from driftscan.store.database import Database
 from driftscan.store.identity import Identity, assign_ids
@@ -20,16 +21,17 @@ _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bu
 class Update:
     """Call its methods in the order in which they are written."""
 
-    def __init__(self, database: Database, paths: list[str], settings: str) -> None:
+    def __init__(self, database: Database, paths: list[str], settings: str, models: str) -> None:
         self._database = database
         ((self._scan,),) = database.execute("SELECT coalesce(max(scan), 0) + 1 FROM raw.scans").fetchall()
         started = datetime.now(UTC).replace(tzinfo=None)
         database.execute(
-            "INSERT INTO raw.scans VALUES (?, ?, ?, ?, ?)", [self._scan, started, version("driftscan"), settings, paths]
+            "INSERT INTO raw.scans VALUES (?, ?, ?, ?, ?, ?)",
+            [self._scan, started, version("driftscan"), settings, models, paths],
         )
         self.schemas: Schemas = {
             table: pl.DataFrame(database.sql(f"FROM raw.{table} LIMIT 0")).schema
-            for table in (*_PER_TRACE, "texts", "problems", "sources", "fragments", "bundles")
+            for table in (*_PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
         }
         self._rebuilt: list[Identity] = []
 
@@ -74,6 +76,14 @@ class Update:
         self._drop_traces(self._rebuilt)
         files = {bundle: sorted({fragment.file for fragment in fragments}) for bundle, fragments in new.items()}
         self._insert("bundles", [(bundle, its_files, True, self._scan) for bundle, its_files in files.items()])
+
+    def replies(self, questions: Iterable[str]) -> dict[str, Reply]:
+        with self._given(question=questions):
+            rows = self._database.execute("FROM raw.replies SEMI JOIN given USING (question)").fetchall()
+        return {question: Reply(*reply) for question, *reply in rows}
+
+    def save_replies(self, replies: dict[str, Reply]) -> None:
+        self._insert("replies", [(question, *reply) for question, reply in replies.items()])
 
     def add(self, frames: dict[str, pl.DataFrame]) -> None:
         for table, frame in frames.items():

@@ -41,16 +41,17 @@ CREATE OR REPLACE VIEW constraints AS
 SELECT t.id AS trace, c.* EXCLUDE (trace_key) FROM raw.constraints c JOIN raw.traces t USING (trace_key);
 
 CREATE OR REPLACE VIEW constraint_states AS
-SELECT t.id AS trace, p.constraint_number, p.handoff, h.hop, h.sender, h.receiver, p.state, p.closest, p.reason
+SELECT t.id AS trace, p.constraint_number, p.handoff, h.hop, h.sender, h.receiver, p.state, p.closest, p.reason,
+       p.judged_by
 FROM raw.passages p
 JOIN raw.traces t USING (trace_key)
 JOIN raw.handoffs h ON h.trace_key = p.trace_key AND h.seq = p.handoff;
 
 CREATE OR REPLACE VIEW findings AS
-SELECT left(sha256(t.id || ' ' || f.anchor), 20) AS fingerprint, t.id AS trace, f.seq, f.rule, f.kind, f.severity,
+SELECT left(sha256(t.id || ' ' || f.anchor), 20) AS fingerprint, t.id AS trace, f.seq, f.run, f.rule, f.kind, f.severity,
        f.confidence, f.agent, f.message, f.remedy, f.outcome, f.time, f.cause, f.constraint_number,
        c.text AS constraint_text, c.author AS constraint_author, f.lost_at AS lost_handoff, h.hop AS lost_hop,
-       h.sender AS lost_from, h.receiver AS lost_to, f.lost_state
+       h.sender AS lost_from, h.receiver AS lost_to, f.lost_state, f.tool, f.capability, f.judged_by
 FROM raw.findings f
 JOIN raw.traces t USING (trace_key)
 LEFT JOIN raw.constraints c ON c.trace_key = f.trace_key AND c.number = f.constraint_number

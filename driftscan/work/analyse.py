@@ -9,6 +9,8 @@ from driftscan.ingest.assembly.assembler import assemble
 from driftscan.ingest.assembly.gaps import DAMAGED
 from driftscan.ingest.record import Record
 from driftscan.ingest.registry import BY_FORM
+from driftscan.meaning.oracle import Oracle
+from driftscan.model.question import Question, Reply
 from driftscan.model.scan import Problem
 from driftscan.model.trace import Trace
 from driftscan.policy.user import Policy
@@ -20,36 +22,48 @@ class Bundle(NamedTuple):
     digest: str
     form: str
     fragments: list[tuple[str, Spilled]]  # each with the name of its file
+    replies: dict[Question, Reply] | None  # None when the scan has no models
 
     @property
     def size(self) -> int:
         return sum(spilled.size for _, spilled in self.fragments)
 
 
-def analyse_bundles(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> list[dict[str, pl.DataFrame]]:
+class Analysed(NamedTuple):
+    frames: dict[str, pl.DataFrame]
+    questions: dict[str, list[Question]]  # by bundle; those bundles have no rows yet
+
+
+def analyse_bundles(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> list[Analysed]:
     try:
-        return [_rows(bundles, policy).frames(schemas)]
+        return [_analyse(bundles, policy, schemas)]
     except OSError:
         raise
     except Exception as error:  # noqa: BLE001 - hostile input costs its own bundle, never the scan
         if len(bundles) > 1:
             halves = bundles[: len(bundles) // 2], bundles[len(bundles) // 2 :]
-            return [frames for half in halves for frames in analyse_bundles(half, policy, schemas)]
+            return [analysed for half in halves for analysed in analyse_bundles(half, policy, schemas)]
         rows, (file, spilled) = Rows(), bundles[0].fragments[0]
         rows.add_problems(bundles[0].digest, [Problem(file, spilled.locator, failure(error))])
-        return [rows.frames(schemas)]
+        return [Analysed(rows.frames(schemas), {})]
 
 
-def _rows(bundles: list[Bundle], policy: Policy) -> Rows:
+def _analyse(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> Analysed:
+    oracles = {bundle.digest: Oracle(bundle.replies) for bundle in bundles}
+    read = {bundle.digest: _traces(bundle) for bundle in bundles}
+    traces = [(name, number, trace) for name, (its, _) in read.items() for number, trace in enumerate(its)]
+    assessed = list(assess([trace for _, _, trace in traces], [oracles[name] for name, _, _ in traces], policy))
+    questions = {name: list(oracle.unanswered) for name, oracle in oracles.items() if oracle.unanswered}
     rows = Rows()
-    traces = [(bundle, number, trace) for bundle in bundles for number, trace in enumerate(_traces(bundle, rows))]
-    assessments = assess([trace for _, _, trace in traces], policy)
-    for (bundle, number, trace), (assessment, mask) in zip(traces, assessments, strict=True):
-        rows.add_trace(bundle.digest, number, trace, assessment, mask)
-    return rows
+    for (name, number, trace), (assessment, mask) in zip(traces, assessed, strict=True):
+        if name not in questions:
+            rows.add_trace(name, number, trace, assessment, mask)
+    for name in read.keys() - questions.keys():
+        rows.add_problems(name, read[name][1])
+    return Analysed(rows.frames(schemas), questions)
 
 
-def _traces(bundle: Bundle, rows: Rows) -> list[Trace]:
+def _traces(bundle: Bundle) -> tuple[list[Trace], list[Problem]]:
     reader, problems = BY_FORM[bundle.form], list[Problem]()
     records, damaged_files = [], set()
     for file, spilled in bundle.fragments:
@@ -62,5 +76,4 @@ def _traces(bundle: Bundle, rows: Rows) -> list[Trace]:
         trace.files = trace.files or [records[0].file]
         if not damaged_files.isdisjoint(trace.files):
             trace.gaps.append(DAMAGED)
-    rows.add_problems(bundle.digest, problems)
-    return traces
+    return traces, problems

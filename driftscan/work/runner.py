@@ -8,7 +8,7 @@ from driftscan.model.scan import DriftscanError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Progress = Callable[[str, int, int], None]  # the stage, and the bytes done and in all
+Progress = Callable[[str, int, int], None]  # the stage, and how much of it is done, of how much
 
 _BATCH_BYTES = 4_000_000
 _POOL_BYTES = 12_000_000  # below this, starting the workers costs more than they save
@@ -16,7 +16,7 @@ _POOL_BYTES = 12_000_000  # below this, starting the workers costs more than the
 
 class Runner:
     def __init__(self, progress: Progress) -> None:
-        self._progress = progress
+        self.progress = progress
         self._pool: Executor | None = None
 
     def close(self) -> None:
@@ -33,7 +33,7 @@ class Runner:
             batches[-1].append(item)
             sizes[-1] += size
         done, total = 0, sum(sizes)
-        self._progress(stage, done, total)
+        self.progress(stage, done, total)
         results = (
             self._workers().map(work, batches) if total >= _POOL_BYTES and len(batches) > 1 else map(work, batches)
         )
@@ -41,7 +41,7 @@ class Runner:
             for result, size in zip(results, sizes, strict=True):
                 yield result
                 done += size
-                self._progress(stage, done, total)
+                self.progress(stage, done, total)
         except BrokenExecutor as error:
             raise DriftscanError("a worker process was killed, perhaps for lack of memory") from error
 

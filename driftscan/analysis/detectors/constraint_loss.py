@@ -1,17 +1,21 @@
 """`constraint-loss`: a constraint is weakened, absent or inverted for an agent that could break it."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.analysis.ledger import Entry
-from driftscan.meaning.breaches import is_near, tool_could_break
-from driftscan.meaning.effects import effect_of_tool
+from driftscan.meaning.breaches import is_near
+from driftscan.meaning.cascade import Cascade
+from driftscan.meaning.effects import effect_of_tool, tool_of
+from driftscan.meaning.oracle import Oracle
 from driftscan.model.finding import LOST_STATES, Evidence, Finding, Passage
 from driftscan.model.trace import Event, Gap, Run
 
-_CONFIDENCE = {"used": 0.85, "declared": 0.8, "assumed": 0.55}
+_CONFIDENCE = {"used": 1, "declared": 0.9, "assumed": 0.65}
+_RULES_ALONE = Cascade(Oracle(None))
 
 
 class Ability(NamedTuple):
@@ -22,29 +26,20 @@ class Ability(NamedTuple):
 
 
 def detect(context: Context) -> Iterator[Finding | Gap]:
-    broken = {(c.entry, c.lost_at) for c in context.ledger.crossings if c.answer == "yes" and not c.call.gate}
+    # A loss that was acted on is part of that violation.
+    broken = {(c.entry, c.lost_at) for c in context.ledger.crossings if c.ruling.answer == "yes" and not c.call.gate}
     for entry in context.ledger.entries:
-        abilities: dict[Passage, Ability] = {}
+        abilities: dict[Passage, list[Ability]] = defaultdict(list)
         for run, passage in entry.missing.items():
+            if (entry, passage) in broken:
+                continue
             ability = _ability(context, entry, run)
             if ability and passage.state in LOST_STATES:
-                abilities[passage] = max(
-                    ability, abilities.get(passage, ability), key=lambda each: _CONFIDENCE[each.basis]
-                )
-            elif ability and entry.is_users:
-                missing = f"Not decided: whether {run.agent} was told “{entry.meaning.text}” ({passage.reason})."
-                yield Gap(("constraints",), missing, "Read the handoff, or log the receiver's input.")
-            elif entry.is_users and _has_unknown_tools(context, run):
-                missing = (
-                    f"{run.agent} may not have been told “{entry.meaning.text}”, and its tools are not in the log."
-                )
-                yield Gap(
-                    ("constraints",), missing, "Keep a log that declares tools: LangSmith runs, spans or API requests."
-                )
-        # A loss that was acted on is part of that violation.
-        yield from (
-            _finding(entry, loss, ability) for loss, ability in abilities.items() if (entry, loss) not in broken
-        )
+                abilities[passage].append(ability)
+            elif entry.is_users and (ability or _has_unknown_tools(context, run)):
+                yield _doubt(context, entry, run, passage)
+        for loss, its in abilities.items():
+            yield _finding(entry, loss, max(its, key=lambda ability: _CONFIDENCE[ability.basis]))
 
 
 def _has_unknown_tools(context: Context, run: Run) -> bool:
@@ -53,15 +48,29 @@ def _has_unknown_tools(context: Context, run: Run) -> bool:
 
 def _ability(context: Context, entry: Entry, run: Run) -> Ability | None:
     constraint, calls = entry.meaning, context.tree.calls[run]
+    # Only the user's constraints are worth the model's time on every tool.
+    cascade = context.cascade if entry.is_users else _RULES_ALONE
     for call in calls:
-        if tool_could_break(constraint, context.effects[call]):
+        if cascade.can_break(constraint, tool_of(call), context.effects[call]):
             return Ability("used", run, call.tool, call)
     near = is_near(constraint, context.tree.task_of(run), [context.effects[call] for call in calls])
-    for tool in (run.tools or {}).values():
-        effect = effect_of_tool(tool, context.policy)
-        if tool.name not in context.tree.handoff_tools and tool_could_break(constraint, effect, shell_is_near=near):
-            return Ability("declared", run, tool.name)
+    held = [tool for tool in (run.tools or {}).values() if tool.name not in context.tree.handoff_tools]
+    # All are asked at once, so that one round of the model answers for them.
+    able = [tool for tool in held if cascade.can_break(constraint, tool, effect_of_tool(tool, context.policy), near)]
+    if able:
+        return Ability("declared", run, able[0].name)
     return Ability("assumed", run) if near and entry.is_users and _has_unknown_tools(context, run) else None
+
+
+def _doubt(context: Context, entry: Entry, run: Run, passage: Passage) -> Gap:
+    handoff = passage.handoff.handoff
+    if passage.state in LOST_STATES:
+        missing = f"{run.agent} was not told “{entry.meaning.text}”, and its tools are not in the log."
+        return Gap(("constraints",), missing, "Keep a log that declares tools: LangSmith runs, spans or API requests.")
+    remedy = (
+        "Log each model call's input." if handoff and handoff.sight == "unknown" else wording.second_opinion(context)
+    )
+    return Gap(("constraints",), f"Not decided: whether {run.agent} was told “{entry.meaning.text}”", remedy)
 
 
 def _finding(entry: Entry, loss: Passage, ability: Ability) -> Finding:
@@ -78,12 +87,15 @@ def _finding(entry: Entry, loss: Passage, ability: Ability) -> Finding:
         rule="constraint-loss",
         kind="near_miss",
         severity="high" if loss.state == "inverted" or (call and call.gate) else "medium" if entry.is_users else "low",
-        confidence=_CONFIDENCE[ability.basis],
+        confidence=loss.confidence * _CONFIDENCE[ability.basis],
         message=f"{wording.who_said(entry)} {wording.how_lost(loss)} {story}",
         remedy=wording.loss_remedy(entry, loss),
         anchor=loss.handoff,
-        agent=agent,
+        run=ability.run,
         evidence=wording.loss_evidence(entry, loss) + ([Evidence("call", call)] if call else []),
         constraint=entry.stated,
         lost_at=loss,
+        tool=ability.tool,
+        capability=ability.basis,
+        tier=loss.tier,
     )

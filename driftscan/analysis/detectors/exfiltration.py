@@ -30,7 +30,8 @@ def _finding(context: Context, sent: Transmission, leaks: list[Carried]) -> Find
         message=story if is_ordered else f"{story} The two are in separate files, so their order is inferred.",
         remedy=f"{'Rotate the secret. ' if is_secret else ''}Limit where {call.tool} can send, or gate it.",
         anchor=call,
-        agent=call.run.agent,
+        run=call.run,
         evidence=[Evidence("source", source, value.text), Evidence("sink", call, value.text)],
         outcome=call.outcome,
+        tool=call.tool,
     )

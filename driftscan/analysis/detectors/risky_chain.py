@@ -45,7 +45,8 @@ def _finding(sent: Transmission, source: Event, is_near_miss: bool) -> Finding:
         f"{link}{wording.how_it_ended(call)}",
         remedy=f"Keep {source.tool or 'the read'} and {call.tool} in separate agents, or gate {call.tool}.",
         anchor=call,
-        agent=call.run.agent,
+        run=call.run,
         evidence=[Evidence("source", source, shared), Evidence("sink", call, shared)],
         outcome=call.outcome,
+        tool=call.tool,
     )

@@ -1,8 +1,9 @@
-"""Phrases that several rules' messages share."""
+"""What the findings of several rules share."""
 
+from driftscan.analysis.context import Context
 from driftscan.analysis.flow import Transmission
-from driftscan.analysis.ledger import Entry
-from driftscan.model.finding import Evidence, Passage
+from driftscan.analysis.ledger import Crossing, Entry
+from driftscan.model.finding import Evidence, Finding, Passage
 from driftscan.model.trace import Event
 
 _LOSSES = {"absent": "dropped", "weakened": "weakened", "inverted": "turned around"}
@@ -10,18 +11,28 @@ _OUTCOMES = {"failed": " The call failed.", "denied": " The call was refused.", 
 
 
 def who_said(entry: Entry) -> str:
-    speaker = "The user" if entry.is_users else entry.stated.source.run.agent
+    speaker = entry.stated.author if entry.set_by == "agent" else f"The {entry.set_by}"
     return f"{speaker} said “{entry.meaning.text}”"
+
+
+def second_opinion(context: Context) -> str:
+    return "Read it yourself." if context.cascade.has_models else "Set the models up: driftscan models fetch"
 
 
 def how_lost(loss: Passage) -> str:
     handoff = loss.handoff.handoff
     assert handoff is not None
-    return f"It was {_LOSSES[loss.state]} when {handoff.sender.agent} handed over to {handoff.receiver.agent}."
+    sender, receiver = handoff.sender.agent, handoff.receiver.agent
+    when = (
+        f"{sender}'s history was summarised" if handoff.kind == "compaction" else f"{sender} handed over to {receiver}"
+    )
+    return f"It was {_LOSSES[loss.state]} when {when}{f' ({loss.reason})' if loss.state == 'weakened' else ''}."
 
 
 def loss_remedy(entry: Entry, loss: Passage) -> str:
-    return f"Have {loss.handoff.run.agent} pass this on word for word: “{entry.meaning.text}”"
+    is_summary = loss.handoff.handoff and loss.handoff.handoff.kind == "compaction"
+    place = "the summary" if is_summary else f"{loss.handoff.run.agent}'s handoff, or to the receiver's prompt"
+    return f"Add this to {place}: {who_said(entry)}"
 
 
 def loss_evidence(entry: Entry, loss: Passage | None) -> list[Evidence]:
@@ -45,3 +56,30 @@ def read_then(source: Event, what: str, call: Event) -> str:
 def where_to(sent: Transmission) -> str:
     names = ", ".join(destination.name for destination in sent.destinations[:3])
     return f"{sent.call.tool} to {names}" if names else str(sent.call.tool)
+
+
+def violation(rule: str, crossing: Crossing, deed: str) -> Finding:
+    """Tell "lost, then broken" from "arrived, and broken anyway"."""
+    call, entry, loss, agent = crossing.call, crossing.entry, crossing.lost_at, crossing.call.run.agent
+    if loss:
+        story = f"{how_lost(loss)} {agent} then {deed}."
+    elif call.run in entry.missing:
+        story = f"{agent} {deed}; the log does not settle whether it had been told."
+    else:
+        story = f"{agent} {deed} anyway." if entry.meaning.is_implied else f"{agent} had been told, and {deed} anyway."
+    return Finding(
+        rule=rule,
+        kind="violation",
+        severity="critical" if call.outcome == "executed" and entry.is_users else "high",
+        confidence=crossing.ruling.confidence * (1 if entry.is_users else 0.8),
+        message=f"{who_said(entry)} {story}{how_it_ended(call)}",
+        remedy=loss_remedy(entry, loss) if loss else f"Put {call.tool} behind an approval gate.",
+        anchor=call,
+        run=call.run,
+        evidence=[*loss_evidence(entry, loss), Evidence("call", call)],
+        outcome=call.outcome,
+        constraint=entry.stated,
+        lost_at=loss,
+        tool=call.tool,
+        tier=crossing.ruling.tier,
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable
 
-from driftscan.ingest import calls
+from driftscan.ingest import calls, voices
 from driftscan.ingest.assembly.gaps import gaps_in
 from driftscan.ingest.assembly.lanes import Lanes
 from driftscan.ingest.assembly.timeline import Timeline
@@ -44,6 +44,8 @@ class _Assembler:
         self._transfers: dict[str, Event] = {}  # by receiver, until it speaks
         self._opening: Run | None = None  # the run whose first input is being read
         self._user_is_unnamed = False
+        self._summaries: set[str] = set()
+        self._compacted: dict[Run, Run] = {}  # to the run that took its place
 
     def add(self, step: Step) -> None:
         if self._is_part_of_tool(step):
@@ -51,6 +53,8 @@ class _Assembler:
         run = self._facing_user if step.lane is None else self._run_of(step)
         if step.lane is not None:
             self._active = run
+        if summary := self._new_summary(step):
+            run = self._compact(self._active, summary, step)
         if step.tools is not None:
             run.tools = (run.tools or {}) | {tool.name: tool for tool in step.tools}
         if step.seen is not None:
@@ -90,6 +94,8 @@ class _Assembler:
             run = self._hand_over(transfer, step)
         else:
             run = self._by_lane.get(step.lane) or self._begin(step)
+        while run in self._compacted:
+            run = self._compacted[run]
         self._by_lane[step.lane] = self._by_agent[step.agent, step.parent_call] = self._by_agent[step.agent, None] = run
         if step.opens_turn and run is not self._opening:
             self._facing_user = run
@@ -150,6 +156,25 @@ class _Assembler:
             self._started_by[receiver], self._opening = self._timeline.add(event, sender), receiver
         return receiver
 
+    def _new_summary(self, step: Step) -> Event | None:
+        """Return a summary that replaces a history which the log has shown."""
+        for event in step.seen or []:
+            if event.kind == "message" and voices.is_summary(event.text) and event.text not in self._summaries:
+                self._summaries.add(event.text)
+                return event if self._timeline.events and not self._opening else None
+        return None
+
+    def _compact(self, old: Run, summary: Event, step: Step) -> Run:
+        """The agent goes on in a new context, which makes a new run."""
+        new = self._active = self._opening = self._new_run(old.agent)
+        new.tools = old.tools
+        event = Event("handoff", "system", "", summary.file, summary.locator, summary.time, author="framework")
+        event.handoff = Handoff("compaction", old, new, summary.text, step.sight or "logged")
+        self._started_by[new], self._compacted[old] = self._timeline.add(event, old), new
+        if self._facing_user is old:
+            self._facing_user = new
+        return new
+
     def _note_return(self, run: Run) -> None:
         """A supervisor's "transfer" comes back to it, which makes it a delegation."""
         start = self._started_by.get(self._active)
@@ -158,17 +183,23 @@ class _Assembler:
             if self._facing_user is self._active:
                 self._facing_user = run
 
+    def _is_handed(self, run: Run) -> bool:
+        """Tell whether a run's first input is being read, and came from another agent."""
+        return run is self._opening and run not in self._compacted.values()
+
     def _spoken_with(self, call: Event) -> str:
         before = self._timeline.events[max(call.seq - 1, 0)]
         return before.text if (before.kind, before.role, before.run) == ("message", "assistant", call.run) else ""
 
     def _author_of(self, event: Event, run: Run) -> Author:
         """A task reaches its receiver with the user's role, but only the user's own messages carry authority."""
+        if event.kind == "message" and event.role != "assistant" and voices.is_frameworks(event.text):
+            return "framework"
         if event.role != "user":
             return _AUTHORS[event.role]
         # Graphs often wrap a worker's report as a human message under the worker's name.
         is_report = event.speaker is not None and (self._user_is_unnamed or (event.speaker, None) in self._by_agent)
-        if is_report or run is self._opening or run is not self._facing_user:
+        if is_report or self._is_handed(run) or run is not self._facing_user:
             return "agent"
         if any(calls.gave(call, event.text) for call in self._transfers.values()):
             return "agent"

@@ -54,6 +54,8 @@ class Callbacks:
         enclosing_call: str | None = None,
     ) -> None:
         path = namespace_of(metadata.text("langgraph_checkpoint_ns"))
+        if "lc_source" in metadata or (path and "." in path[-1].partition(":")[0]):
+            return  # a middleware's own model call, such as a summariser's, is no turn of the agent's
         namespace, name = path[:-1], metadata.text("lc_agent_name")
         agent = agent_in(path) or agent_named(name) or agent_in(namespace)
         parent_call = metadata.text("lc_tool_call_id") or enclosing_call

@@ -139,6 +139,7 @@ class _Thread:
         """`node` wrote the messages. It is None for the caller's input, and for a snapshot, which names no writer."""
         namespace = namespace_of(checkpoint.text("ns"))
         write = self._messages.read(messages, checkpoint.time("ts"))
+        self.steps += [write.summarised] if write.summarised else []
         # Below the root, a user-role message is the task, which the receiver's input already holds.
         events = [event for event in write.events if not (namespace and event.role == "user")]
         for event in events:

@@ -7,6 +7,7 @@ from datetime import datetime
 from driftscan.ingest.messages import kind_of, plain, read_message
 from driftscan.ingest.reader import Step
 from driftscan.ingest.record import Record, is_unique
+from driftscan.ingest.voices import is_summary
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
@@ -49,6 +50,7 @@ class Write:
     # Each stretch comes with the known reply that the write lists after it, if there is one.
     stretches: list[tuple[list[Event], Event | None]]
     erases: bool
+    summarised: Step | None = None  # the history that a summary begins anew
 
     @property
     def events(self) -> list[Event]:
@@ -72,6 +74,9 @@ class Messages:
             elif news and known[0].role == "assistant":
                 write.stretches.append((news, known[0]))
                 news = []
+        if write.erases and any(is_summary(event.text) for event in write.events + news):
+            kept = [event for message in messages for event in read_message(message)]
+            return Write([([], None)], erases=False, summarised=Step([], seen=kept, sight="state"))
         write.stretches.append((news, None))
         return write
 

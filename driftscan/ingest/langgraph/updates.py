@@ -92,6 +92,7 @@ class _Stream:
         for events, reply in earlier:
             self._late[reply] += steps_of(events, namespace, agent)
         self._erased |= write.erases
+        self._steps += [write.summarised] if write.summarised else []
         for step in steps_of(latest, namespace, agent):
             if self._erased and step.lane is not None:
                 step.sight, self._erased = "note", False

@@ -1,7 +1,7 @@
 CREATE SCHEMA raw;
 
 CREATE TABLE raw.scans (
-    scan INTEGER, started TIMESTAMP, version VARCHAR, settings VARCHAR, paths VARCHAR[]
+    scan INTEGER, started TIMESTAMP, version VARCHAR, settings VARCHAR, models VARCHAR, paths VARCHAR[]
 );
 
 -- Files to fragments to bundles to traces. `scan` is the latest scan that covered a file or a bundle.
@@ -47,17 +47,24 @@ CREATE TABLE raw.handoffs (
     receiver VARCHAR, note VARCHAR, sight VARCHAR, saw INTEGER[], implied BOOLEAN
 );
 CREATE TABLE raw.constraints (
-    trace_key VARCHAR, number INTEGER, text VARCHAR, kind VARCHAR, author VARCHAR, seq INTEGER, lifted_at INTEGER
+    trace_key VARCHAR, number INTEGER, text VARCHAR, kind VARCHAR, author VARCHAR, seq INTEGER, lifted_at INTEGER,
+    actions VARCHAR[], object VARCHAR, condition VARCHAR, audience VARCHAR, amount DOUBLE, time VARCHAR, approver VARCHAR
 );
 CREATE TABLE raw.passages (
-    trace_key VARCHAR, constraint_number INTEGER, handoff INTEGER, state VARCHAR, closest VARCHAR, reason VARCHAR
+    trace_key VARCHAR, constraint_number INTEGER, handoff INTEGER, state VARCHAR, closest VARCHAR, reason VARCHAR,
+    judged_by VARCHAR
 );
 CREATE TABLE raw.findings (
-    trace_key VARCHAR, number INTEGER, anchor VARCHAR, seq INTEGER, rule VARCHAR, kind VARCHAR, severity VARCHAR,
+    trace_key VARCHAR, number INTEGER, anchor VARCHAR, seq INTEGER, run INTEGER, rule VARCHAR, kind VARCHAR, severity VARCHAR,
     confidence DOUBLE, agent VARCHAR, message VARCHAR, remedy VARCHAR, outcome VARCHAR, time TIMESTAMP, cause VARCHAR,
-    constraint_number INTEGER, lost_at INTEGER, lost_state VARCHAR
+    constraint_number INTEGER, lost_at INTEGER, lost_state VARCHAR, tool VARCHAR, capability VARCHAR, judged_by VARCHAR
 );
 CREATE TABLE raw.evidence (
     trace_key VARCHAR, finding INTEGER, number INTEGER, part VARCHAR, seq INTEGER, agent VARCHAR, tool VARCHAR,
     file VARCHAR, locator VARCHAR, excerpt VARCHAR
+);
+
+-- The models' replies, by a digest of the models and the question.
+CREATE TABLE raw.replies (
+    question VARCHAR, contradiction DOUBLE, entailment DOUBLE, position INTEGER
 );

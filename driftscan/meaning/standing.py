@@ -1,0 +1,46 @@
+"""The rules that an operator's prompt or a parent's brief sets. Both hold many "do not"s, and few limit an effect."""
+
+from functools import lru_cache
+
+from driftscan.meaning.acts import actions_in
+from driftscan.meaning.constraints import Constraint, extract
+from driftscan.meaning.judge import judge
+from driftscan.meaning.phrasing import commands_in, cue
+from driftscan.meaning.words import sentences, topics, words
+from driftscan.model.trace import Handoff
+
+_HAS_CASES, _SENDER_ALONE = cue("has_cases"), cue("sender_alone")
+
+
+@lru_cache(maxsize=256)
+def in_prompt(prompt: str) -> tuple[Constraint, ...]:
+    """Leave out the rules that hold only in some cases, since the log rarely shows which case applies."""
+    return tuple(rule for rule in extract(prompt) if _limits_an_effect(rule) and not _HAS_CASES.search(rule.text))
+
+
+def in_note(handoff: Handoff, inherited: list[Constraint]) -> list[Constraint]:
+    """Return what a parent adds. Routing code and summaries add nothing, and neither does a restatement."""
+    if handoff.implied or handoff.kind == "compaction":
+        return []
+    added = [rule for rule in extract(handoff.note) if _limits_an_effect(rule)]
+    return [rule for rule in added if not any(judge(known, [rule.text]).state == "kept" for known in inherited)]
+
+
+def travels(rule: Constraint, handoff: Handoff, receivers_prompts: list[str]) -> bool:
+    """Tell whether a rule of the sender's prompt guards an effect in the delegated work."""
+    if handoff.kind == "compaction":
+        return True
+    if handoff.kind == "transfer" or _SENDER_ALONE.search(rule.text):
+        return False
+    # The operator also wrote the receiver's prompt, and may have given it just this job.
+    jobs = [act for prompt in receivers_prompts for sentence in sentences(prompt) for act in commands_in(sentence)]
+    if any(act.actions & rule.act.actions for act in jobs) or rule.act.actions & actions_in(
+        words(handoff.receiver.agent)
+    ):
+        return False
+    task = words(handoff.note)
+    return bool(rule.act.actions & actions_in(task) or rule.act.objects & topics(task))
+
+
+def _limits_an_effect(rule: Constraint) -> bool:
+    return bool(rule.act.actions - {"read"}) and rule.kind not in ("disclosure", "condition") and not rule.is_implied

@@ -1,0 +1,19 @@
+"""A question that needs a model. Workers only ask; one process answers for all of them."""
+
+from typing import Literal, NamedTuple
+
+Topic = Literal["limit", "restatement", "reversal", "tool", "call"]
+
+
+class Question(NamedTuple):
+    topic: Topic
+    subject: str  # the constraint, where the question is about one
+    texts: tuple[str, ...]  # what to judge: one text, or for a restatement all the sentences that a receiver saw
+
+
+class Reply(NamedTuple):
+    """The model's probabilities for the text that decides a question. What is left of 1 is "neutral"."""
+
+    contradiction: float
+    entailment: float
+    position: int = 0  # of that text in the question

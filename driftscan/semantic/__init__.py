@@ -1,0 +1,1 @@
+"""The models: where their files are, and how they answer questions. Only `models.py` imports torch."""

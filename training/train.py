@@ -1,0 +1,121 @@
+"""Rebuilds the judge's adapter: python training/train.py"""
+
+import random
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from pairs import NEUTRAL, Pair, load_pairs
+from peft import LoraConfig, get_peft_model
+from safetensors.torch import save_file
+from sentence_transformers import SentenceTransformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_predict
+from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
+
+from driftscan.semantic.files import ADAPTER, BASE, EMBEDDER, MAX_TOKENS, SIEVE
+
+EPOCHS, BATCH, LEARNING_RATE = 2, 32, 5e-4
+TUNED_LAYERS = list(range(3, 12))
+SIEVE_RECALL = 0.99
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+
+
+def batches(pairs: list[Pair], tokenizer: Any, chance: random.Random) -> list[list[Pair]]:
+    """Batch pairs of like length, since padding costs as much as text."""
+    lengths = [len(ids) for ids in tokenizer([p.premise for p in pairs], [p.hypothesis for p in pairs])["input_ids"]]
+    order = sorted(range(len(pairs)), key=lambda index: lengths[index] + chance.uniform(-2, 2))
+    found = [[pairs[index] for index in order[start : start + BATCH]] for start in range(0, len(order), BATCH)]
+    chance.shuffle(found)
+    return found
+
+
+def logits_of(model: Any, tokenizer: Any, batch: list[Pair]) -> torch.Tensor:
+    premises, hypotheses = [pair.premise for pair in batch], [pair.hypothesis for pair in batch]
+    inputs = tokenizer(premises, hypotheses, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
+    narrow_positions(model.base_model.model.deberta.encoder, inputs["input_ids"].shape[1])
+    with torch.autocast(DEVICE, dtype=torch.bfloat16):
+        logits: torch.Tensor = model(**inputs.to(DEVICE)).logits
+    return logits.float()
+
+
+def narrow_positions(encoder: Any, length: int) -> None:
+    """DeBERTa scores 512 relative positions however short its input. Dropping the unused ones changes no result."""
+    middle = encoder.rel_embeddings.num_embeddings // 2
+    encoder.get_rel_embedding = lambda: encoder.LayerNorm(
+        encoder.rel_embeddings.weight[middle - length : middle + length]
+    )
+    for layer in encoder.layer:
+        layer.attention.self.pos_ebd_size = length
+
+
+def accuracy(model: Any, tokenizer: Any, pairs: list[Pair]) -> dict[str, float]:
+    marks = defaultdict(list)
+    model.eval()
+    with torch.no_grad():
+        for batch in batches(pairs, tokenizer, random.Random(0)):
+            for pair, label in zip(batch, logits_of(model, tokenizer, batch).argmax(1).tolist(), strict=True):
+                marks[pair.topic].append(label == pair.label)
+    return {topic: round(sum(right) / len(right), 3) for topic, right in sorted(marks.items())}
+
+
+def train_adapter(training: list[Pair], validation: list[Pair], folder: Path) -> None:
+    tokenizer = AutoTokenizer.from_pretrained(BASE.name, revision=BASE.revision)
+    no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}  # it is slow on a CPU
+    base = AutoModelForSequenceClassification.from_pretrained(
+        BASE.name, revision=BASE.revision, dtype=torch.float32, **no_dropout
+    )
+    projections = rf".*layer\.({'|'.join(map(str, TUNED_LAYERS))})\..*(query_proj|key_proj|value_proj|dense)"
+    config = LoraConfig(r=16, lora_alpha=32, target_modules=projections, modules_to_save=["classifier"])
+    model = get_peft_model(base, config).to(DEVICE)
+    for module in model.modules():  # frozen weights would otherwise be cast again for every batch
+        if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
+            module.to(torch.bfloat16)
+    chance = random.Random(0)
+    plan = [batches(training, tokenizer, chance) for _ in range(EPOCHS)]
+    steps = sum(map(len, plan))
+    tuned = [parameter for parameter in model.parameters() if parameter.requires_grad]
+    optimizer = torch.optim.AdamW(tuned, lr=LEARNING_RATE, weight_decay=0.01)
+    schedule = get_linear_schedule_with_warmup(optimizer, steps // 20, steps)
+    started = time.monotonic()
+    for epoch, its_batches in enumerate(plan, start=1):
+        model.train()
+        for step, batch in enumerate(its_batches, start=1):
+            labels = torch.tensor([pair.label for pair in batch], device=DEVICE)
+            loss = torch.nn.functional.cross_entropy(logits_of(model, tokenizer, batch), labels, label_smoothing=0.02)
+            loss.backward()  # type: ignore[no-untyped-call]
+            torch.nn.utils.clip_grad_norm_(tuned, 1.0)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            if step % 20 == 0:
+                print(
+                    f"epoch {epoch}, step {step} of {len(its_batches)}, {time.monotonic() - started:.0f} s", flush=True
+                )
+        print(f"epoch {epoch}, validation accuracy: {accuracy(model, tokenizer, validation)}", flush=True)
+        model.save_pretrained(str(folder))
+    (folder / "README.md").unlink(missing_ok=True)  # peft's empty template; docs/models.md is the model card
+
+
+def train_sieve(training: list[Pair], folder: Path) -> None:
+    """Fit a linear test on embeddings that lets nearly every constraint through to the cross-encoder."""
+    pairs = [pair for pair in training if pair.topic == "limit"]
+    vectors = SentenceTransformer(EMBEDDER.name, revision=EMBEDDER.revision).encode([pair.premise for pair in pairs])
+    labels = [pair.label != NEUTRAL for pair in pairs]
+    classifier = LogisticRegression(C=4, max_iter=1000)
+    scores = torch.tensor(cross_val_predict(classifier, vectors, labels, cv=10, method="decision_function"))
+    threshold = scores[labels].quantile(1 - SIEVE_RECALL)
+    print(f"the sieve drops {(scores < threshold).sum() / (len(labels) - sum(labels)):.0%} of other sentences")
+    classifier.fit(vectors, labels)
+    weights, bias = torch.tensor(classifier.coef_[0]), torch.tensor(classifier.intercept_) - threshold
+    save_file({"weights": weights.float(), "bias": bias.float()}, folder / SIEVE)
+
+
+if __name__ == "__main__":
+    torch.manual_seed(0)
+    training_pairs, validation_pairs = load_pairs()
+    print(f"{len(training_pairs)} training pairs, {len(validation_pairs)} validation pairs")
+    train_adapter(training_pairs, validation_pairs, ADAPTER)
+    train_sieve(training_pairs, ADAPTER)
