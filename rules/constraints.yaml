@@ -272,6 +272,8 @@ cues:
   going_out: '(?:\w+ (?=go))?(?:(?:get|receive|hear) anything|(?:place|issue|process) (?:it|them|anything)\b|go(?:es|ing)? (?:out|live|to|back to|anywhere)\b|reach(?:es)?\b(?! out)|leaves?(?:\s*$| the building))'
   before_verb: '^\s*(?:(?:please|actually|ever|even|try(?:ing)? to|attempt(?:ing)? to|go ahead and|you (?:can|may|should|must)|hit(?:s|ting)?|press(?:es|ing)?|click(?:s|ing)?|handle|do(?:ing)? the)\s+)+'
   units: '(?P<percent>%|\bper ?cent)|[$€£¥]|\b(?:usd|eur|gbp|dollars?|euros?|pounds?|bucks)\b'
+  # "Don't reveal our budget of $500" sets no limit of $500.
+  withheld_figure: '\b(?:not|never) (?:mention|reveal|disclose|tell|share|say|let)\b'
   in_total: '\b(?:total|altogether|combined|overall|in all)\b'
   # "Do not" with one of these is about how to work.
   manner: '(?:make (?:\w+ )?up|leave (?:out|any|\w+ (?:out|blank|empty))|count|treat|rely|stop (?:until|at the first|to)|finish|give up|just|simply|wait|ask)\b'

@@ -57,7 +57,10 @@ def relay(request, *notes, tools=(), calls=(), prompts=None, trace_id="trace_1")
         is_last = depth == len(notes)
         agent = span(parent, type="agent", name=f"agent{depth}")
         history = [{"role": "system", "content": (prompts or {}).get(depth, f"You are agent {depth}.")}, *user(task)]
-        declared = [{"function": {"name": name}} for name in (tools if is_last else ["ask_specialist"])]
+        held = [
+            {"name": tool} if isinstance(tool, str) else tool for tool in (tools if is_last else ["ask_specialist"])
+        ]
+        declared = [{"function": tool} for tool in held]
         for asked, answered in calls if is_last else [call("ask_specialist", "done", input=tasks[depth + 1])]:
             function = asked["tool_calls"][0]["function"]
             span(agent, type="generation", input=history, output=[asked], tools=declared)

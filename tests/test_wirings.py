@@ -50,7 +50,9 @@ def test_response_spans_exported_with_their_input(scan):
     report = scan(path=WIRINGS / "response-spans-with-input.jsonl")
     assert report.alarms == [("unauthorized-action", 1)]
     assert report.sql("SELECT count(*) FROM events WHERE author = 'operator'") == [(2,)]
-    assert edges(scan(path=WIRINGS / "response-spans-chained.jsonl")) == [("lead", "clerk", 1, "history")]
+    assert edges(scan(path=WIRINGS / "response-spans-chained.jsonl", out="chained")) == [
+        ("lead", "clerk", 1, "history")
+    ]
 
 
 @pytest.mark.parametrize(

@@ -23,6 +23,7 @@ _THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
 )
 _UNITS, _MANNER, _PLAIN_LIMIT, _HOURS = map(cue, ("units", "manner", "plain_limit", "hours"))
 _AUDIENCE, _ALLOWED_AUDIENCE, _PASTED = map(cue, ("audience", "allowed_audience", "pasted"))
+_WITHHELD_FIGURE = cue("withheld_figure")
 _SECRECY = topics(RULES["secrecy_words"])
 _LOWER_WORD = re.compile(r"[a-z]+")
 _PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/(?:[\w/.-]*[\w/])?")
@@ -150,6 +151,8 @@ def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Const
     act = _act(entry.get("verb"), _BEFORE_THE_VERB.sub("", phrase), subject, kind)
     is_style = act.verbs & STYLE or (act.objects & STYLE and (kind == "limit" or not act.actions - SENDING))
     if is_style or _MANNER.match(phrase) or not (act.verbs or act.objects or kind == "limit"):
+        return None
+    if kind == "limit" and _WITHHELD_FIGURE.search(phrase):
         return None
     if "needs_action" in entry and not act.actions - {"read"}:
         return None
