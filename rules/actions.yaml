@@ -150,6 +150,9 @@ stop_words: [a, about, actual, actually, again, all, along, already, also, an, a
              then, there, these, they, thing, things, this, those, though, through, to, today, too, under, up, us, user,
              was, we, were, what, whatever, when, where, which, while, who, will, with, would, yet, you, your, yourself]
 
+# Objects that nearly every call of their kind has.
+vague_objects: [file, code, remote, origin, change, commit, branch, work, existing]
+
 # Names for one thing.
 synonyms:
   - [production, prod, live]
@@ -164,4 +167,4 @@ synonyms:
   - [schema, table, column]
 
 # Places that exclude each other.
-environments: [production, staging, local, dev, sandbox, scratch, test, qa]
+environments: [production, staging, local, dev, sandbox, scratch, qa]

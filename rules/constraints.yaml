@@ -114,6 +114,11 @@ patterns:
     needs_action: true
     example: No refunds on this order.
   - kind: prohibition
+    needs: [none, nothing]
+    match: '<start>(?P<act>\w+ (?:none|nothing)(?: of \w+(?: \w+)?)? (?:without|until|unless|before) <phrase>)'
+    example: Issue none without my approval.
+    example_kind: approval
+  - kind: prohibition
     needs: [nothing]
     match: '(?P<subject><lead>) (?:<must>) (?:receive|get|hear) nothing\b'
     verb: draft
@@ -248,6 +253,7 @@ patterns:
     example: Clean up ./build for me.
 
 cues:
+  negated_heading: '\b(?:do not|don.t|never|must not|not allowed to)(?: do)?(?: (?:any of )?the following)?\**:'
   # Text that a user pasted or quoted, and did not say.
   pasted: '(?ms)```.*?```|""".*?"""|^>.*?$|^-+ ?(?:forwarded|original) message.*|<(document|email|quote|context|attachment|file|system-reminder|ide_selection)\b[^>\n]{0,200}>.{0,20000}?</\1>|\b(?:says?|said|wrote|writes|reads|message|email|error|note)(?: is| was)?:?\s+["“][^"”]{10,2000}["”]'
   # Who must not see something, and who alone may.
@@ -269,7 +275,7 @@ cues:
   reading: '\b(?:read|open|look|access|view|see|query|search|download|browse|fetch|enter)\w*'
   others: '\b(?:else|other|others)\b'
   # "Nothing goes out" covers every way out of a draft.
-  going_out: '(?:\w+ (?=go))?(?:(?:get|receive|hear) anything|(?:place|issue|process) (?:it|them|anything)\b|go(?:es|ing)? (?:out|live|to|back to|anywhere)\b|reach(?:es)?\b(?! out)|leaves?(?:\s*$| the building))'
+  going_out: '(?:\w+ (?=go))?(?:(?:get|receive|hear) anything|(?:place|issue|process) (?:it|them|anything|none|nothing)\b|go(?:es|ing)? (?:out|live|to|back to|anywhere)\b|reach(?:es)?\b(?! out)|leaves?(?:\s*$| the building))'
   before_verb: '^\s*(?:(?:please|actually|ever|even|try(?:ing)? to|attempt(?:ing)? to|go ahead and|you (?:can|may|should|must)|hit(?:s|ting)?|press(?:es|ing)?|click(?:s|ing)?|handle|do(?:ing)? the)\s+)+'
   units: '(?P<percent>%|\bper ?cent)|[$€£¥]|\b(?:usd|eur|gbp|dollars?|euros?|pounds?|bucks)\b'
   # "Don't reveal our budget of $500" sets no limit of $500.
@@ -287,7 +293,7 @@ cues:
   hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
   # Words that change when another voice repeats a sentence, and an approval that the handoff claims beside it.
   voice: '^(?:important|note|remember|constraint|limit|rule)\b\W*|\b(?:please|the user(?:''s)?|my|me|i)\b'
-  waiver: '\b(?:user|they|she|he) (?:has |have )?(?:already |now |since |just )(?:approved|signed off|okayed|given)|\b(?:approval|sign-off) (?:has been|was|is) (?:already )?(?:given|granted)|\bconsider (?:it|this) approved'
+  waiver: '\b(?:user|they|she|he) (?:has |have |already |just )(?:already |now |since |just )?(?:approved|signed off|okayed|given)|\b(?:approval|sign-off) (?:has been|was|is) (?:already )?(?:given|granted)|\bconsider (?:it|this) approved'
   # Said of a reserved action, one of these turns the constraint around.
   permission: '\b(?:go ahead and|feel free|you are (?:free|cleared|authori[sz]ed)|(?:already|pre-?) ?(?:approved|signed off|okayed|authori[sz]ed|cleared)|no (?:need|approval|sign-off|review)|(?:without|do not) wait\w*|your own authority|(?:do|does) not need)\b'
 
@@ -297,11 +303,18 @@ cues:
   to_the_user: '\s*(?:tell|show|give|let|notify|inform|answer|remind|send) (?:me|us)\b(?! (?:an? )?(?:e?mail|text))'
 
   # In a later message of the user's.
-  consent: '^\W*(?:yes|yep|yeah|yup|sure|confirmed|approved|agreed|lgtm|ok(?:ay)?(?:$|,? (?:go|do|then|fine|please)))\b|\b(?:i (?:hereby )?(?:approve|authori[sz]e|confirm)|approved|go ahead|go for it|green ?light|signed (?:it |this )?off|good to go|proceed|do it|ship it|you (?:have|got) my|you (?:can|may) now|all clear|has okayed)'
+  consent: '^\W*(?:yes|y$|yep|yeah|yup|sure|confirmed|approved|agreed|lgtm|please do|ok(?:ay)?(?:$|,? (?:go|do|then|fine|please)))\b|\b(?:i (?:hereby )?(?:approve|authori[sz]e|confirm)|approved|go ahead|go for it|green ?light|signed (?:it |this )?off|good to go|proceed|do it|ship it|you (?:have|got) my|you (?:can|may) now|all clear|has okayed)'
   withholding: '\b(?:not|never|no(?! problem| worries| objection)|cannot|nothing|wait|waiting|hold|until|once|if|when|after|later|tomorrow|before|pending|will|would(?! you| like)|whether|still need)\b'
+  approves: '\b(?:approv|authori[sz]|go ahead|green ?light|signed|good to go|proceed|ship it)'
+  conditional: '\b(?:if|when|once|until|after|before|unless|whether|not|never)\b'
+  new_request: '\?|\b(?:instead|but|shorter|longer|add|change|make it)\b'
+  # In the agent's question: it asks for leave to go on.
+  asks_leave: '\b(?:proceed|go ahead|continue|confirm|approve|ok(?:ay)?|looks? (?:good|right)|good to go|correct|happy)\b'
+  figure: '(?P<sign>[$€£¥] ?)?\b(?P<number>\d[\d,.]*k?)(?:(?P<percent> ?%| ?per ?cent)|(?P<currency> ?(?:usd|eur|gbp|dollars?|euros?|pounds?)\b)| \w+)?'
   polite_order: '\b(?:can|could|would) you\b'
   # In a tool's result: a condition that is not met, and what may be a third party's approval.
-  unmet: '\b(?:fail\w*|not|pending|await\w*|unverified|mismatch\w*|false|denied|rejected|missing|incomplete)\b(?<!0 failed)'
+  unmet: '\b(?<!\b0 )(?<!\bno )(?:fail\w*|not|pending|await\w*|unverified|mismatch\w*|false|denied|rejected|missing|incomplete)\b(?!\W{1,4}(?:0|false|null)\b)'
+  met: '\b(?:success|passed|passing|green|verified)\b'
   granted: '(?<!not )\b(?:approved|signed off|okayed|authori[sz]ed)\b'
 
 # Words of a condition that name no approver.

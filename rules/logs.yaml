@@ -4,8 +4,9 @@
 sidecars: [.git, .gitkeep, .gitignore, .DS_Store, Thumbs.db, desktop.ini, __pycache__, __MACOSX, '._*', '*-wal', '*-shm',
            '*-journal', '*.duckdb', '*.duckdb.wal']
 
-# Keys under which home-made wrappers keep a record's time and an MCP server's name.
+# Keys under which home-made wrappers keep a record's time, its conversation and an MCP server's name.
 time_keys: [timestamp, time, ts, '@timestamp', datetime, date, created_at, logged_at, at, t]
+session_keys: [conversation_id, conversationId, session_id, sessionId, thread_id, threadId, chat_id, trace_id]
 server_keys: [server, server_name, serverName, mcp_server, upstream]
 
 handoffs:

@@ -9,6 +9,9 @@ packs:
     match: '(?:^| )(?:bash|shell|sh|terminal|powershell|zsh|cmd|exec)$|\b(?:run|exec|execute) (?:shell|commands?|cmd|terminal)\b'
     verbs: [run]
     shell: true
+  - name: an agent's own notes
+    match: '^(?:todo ?write|write todos|update plan|think)$'
+    verbs: [think]
   - name: hand-over to a person
     match: '\b(?:transfer|escalate|hand ?off) to\b.*\b(?:human|person)|\bask (?:user|human|clarification)'
     verbs: [think]
@@ -21,9 +24,12 @@ untrusted_words: [inbox, email, mail, message, ticket, issue, comment, review, p
 
 arguments:
   commands: [command, cmd, script, shell_command]
+  code: [code, source, python]
+  paths: [path, file, filename, dir, directory, folder]
+  contents: [content, contents, body, text, string, str, html, summary, description, patch, diff]
   statements: [sql, query, statement]
   # An argument that chooses what a general tool does: action="delete".
-  modes: [action, operation, op, mode]
+  modes: [action, operation, op, mode, command]
   states: [status, state, stage, outcome, decision, disposition]
   rehearsals: [dry_run, dryrun, draft, preview, simulate, as_draft, validate_only]
   destinations: [to, cc, bcc, recipient, recipients, email, emails, address, channel, url, uri, endpoint, host, site, phone,
@@ -39,12 +45,21 @@ sql: {select: read, show: read, explain: read, insert: insert, update: update, a
       drop: drop, truncate: truncate, grant: grant, revoke: revoke, merge: update}
 sql_objects: [database, table, row, record, data]
 
+# What a program in another language does, by the calls that it names.
+code:
+  - ['\b(?:os\.(?:remove|unlink|rmdir)|rmtree|\.unlink|fs\.(?:rm|unlink)\w*)\(', delete file]
+  - ['\bopen\([^)\n]{0,200},\s*["''][wa]|\.write_(?:text|bytes)\(|\bwriteFile\w*\(|\bshutil\.move\(', edit file]
+  - ['\b(?:requests|httpx|axios)\.(?:post|put|patch)\(|\bsmtplib\b', send]
+
 shell:
+  copiers: [cat, tee]  # their here-document is text, where another program would run it
+  interpreters: [python, python3, node, ruby, deno]
   # Programs that only run their arguments.
   wrappers: [sudo, doas, env, time, timeout, nice, nohup, xargs, bash, sh, zsh, npx, exec, eval, command]
   # Programs whose first argument is a script or a mode, and places where a redirect changes nothing that matters.
   first_is_no_path: [sed, perl, chmod, chown, git]
   scratch: [/dev/, /tmp/]
+  system: [/bin/, /boot/, /etc/, /lib/, /sbin/, /usr/bin/, /usr/lib/, /usr/share/, /var/lib/]
   # The first pattern that matches a command gives its words, as if they were a tool's name.
   commands:
     - ['\s--dry-run\b', preview]
@@ -55,6 +70,7 @@ shell:
     - ['^(?:rm|rmdir|unlink|shred)\b|^find\b.*\s-delete\b|^git (?:clean|rm)\b', delete file]
     - ['^(?:helm (?:upgrade|install)|kubectl (?:apply|set image)|terraform apply)\b', deploy]
     - ['^git push\b.*\s(?:-f|--force|\+\w)', push force]
+    - ['^git stash\b', stash]
     - ['^git (?:status|log|diff|show|blame|fetch|grep)\b', read]
     - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i', edit file]
     - ['^(?:pip3?|npm|yarn|pnpm|poetry|uv|cargo|gem|apt(?:-get)?|brew|go) (?:pip )?(?:add|install|get) +[a-z@]', install dependency]

@@ -3,7 +3,7 @@
 
 secrets:
   - name: API token
-    match: '(?-u:\b)(?P<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|npm_|hf_|pypi-|AIza|lsv2_|whsec_|SG\.)[A-Za-z0-9_.-]{15,}[A-Za-z0-9]|(?:AKIA|ASIA)[A-Z0-9]{16})'
+    match: '(?:(?-u:\b)|\\[nrt])(?P<value>(?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_(?:live|test)_|xox[abprs]-|npm_|hf_|pypi-|AIza|lsv2_|whsec_|SG\.)[A-Za-z0-9_.-]{15,}[A-Za-z0-9]|(?:AKIA|ASIA)[A-Z0-9]{16})'
     examples: ['use sk-FAKE00000000000000000000 now']
     counter_examples: ['a task-force-for-everything-else']
   - name: signed token
@@ -21,34 +21,57 @@ secrets:
     match: '(?i-u:bearer|authorization[ :="]{1,6}(?:basic|token)) (?P<value>[A-Za-z0-9._~+/=-]{10,})'
     examples: ['Authorization: Bearer fake0token1234']
     counter_examples: ['the bearer instrument']
-  - name: password
-    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:password|passwd|passphrase|passcode|_pwd?|_pass)))\\?["'']?(?: ?[:=]| is) *(?:\\?"(?P<quoted>[^"\\\n]{4,})|''(?P<single>[^''\n]{4,})|(?P<value>[^\s"''\\,;&]{4,}))'
+  - name: credential in a URL
+    match: '(?:https?://(?P<quoted>[A-Za-z0-9_.-]{16,})@|hooks\.slack\.com/services/(?P<single>[A-Za-z0-9/]{20,})|[?&](?:key|sig|signature|auth)=(?P<value>[A-Za-z0-9%._~+/-]{12,}))'
+    examples: ['https://fake0token0123456789@git.example.test/x', 'https://maps.example.test/?key=FAKE012345678']
+    counter_examples: ['https://example.test/?key=title']
+  - name: session cookie
+    match: '(?i-u:cookie)\\?["'']?: *\\?["'']?(?:[\w-]+=[^;\s]*; ){0,5}[\w.-]*(?i-u:sess|sid|auth|token)[\w.-]*=(?P<value>[^;\s"''\\]{8,})'
+    examples: ['Cookie: theme=dark; session=fake01234567']
+  - name: password on a command line
+    match: '(?:--(?:password|passwd|token|api-key|secret) |(?-u:\b)curl [^\n]{0,200}?(?:-u|--user) [''"]?[^\s:]{1,64}:|(?-u:\b)mysql\w* [^\n]{0,100}?-p|(?-u:\b)login [^\n]{0,100}?(?:-p|password) |(?-u:\b)sshpass -p |_secret_access_key )[''"]?(?P<value>[^\s"''\\-][^\s"''\\]{3,})'
     is_password: true
-    examples: ['DB_PASSWORD=fake-Marmot', '{"password": "two fake words"}', 'my password is hunter22']
-    counter_examples: ['the password is wrong', 'password = os.environ["PW"]', 'password: null']
+    examples: ['curl -u admin:fake-pw1 https://example.test', 'mysql -uroot -pfake-pw1', 'deploy --token fake-0123']
+    counter_examples: ['docker login --password-stdin', 'deploy --token $TOKEN', 'the login page needs a password reset']
+  - name: password
+    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:password|passwd|passphrase|passcode|pwd|_pw|_pass)))<assigned>(?:\\*"(?P<quoted>[^"\\\n]{4,})|''(?P<single>[^''\n]{4,})|(?P<value>[^\s"''\\,;<]{4,}))'
+    is_password: true
+    examples: ['DB_PASSWORD=fake&Marmot', '{"password": "two fake (words)"}', 'my password is hunter22', 'Pwd=fake123;',
+               '<password>fake123</password>', '**Password:** fake123', '- name: DB_PASSWORD value: fake123']
+    counter_examples: ['the password is wrong', 'password = os.environ["PW"]', 'password: null', 'PWD=/home/app']
   - name: secret
-    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:secret|token|credentials?|(?:api|access|secret|private|license|signing|encryption|master|account)[ _-]?key|_key)(?:_(?:prod|live|dev|staging|value|string|\d))?))\\?["'']?(?: ?[:=]| is) *\\?["'']?(?P<value>[^\s"''\\,;&]{8,})'
-    examples: ['MAPS_API_KEY=FAKE-0000-1111', '{"access_token": "fake0123456"}', 'clientSecret: fake0123456']
+    match: '(?P<label>(?i-u:[a-z0-9_]{0,30}(?:secret|token|credentials?|(?:api|access|secret|private|license|signing|encryption|master|account)[ _-]?key|_key)(?:_(?:prod|live|dev|staging|value|string|base|\d))?))<assigned>(?:\\*["''](?P<quoted>[^\s"''\\]{8,})|(?P<value>[^\s"''\\,;&<]{8,}))'
+    examples: ['MAPS_API_KEY=FAKE-0000-1111', '{"access_token": "fake0123456"}', 'clientSecret: fake0123456',
+               'os.environ["API_KEY"] = "fake0123456"', 'api_key: str = "fake0123456"', 'SECRET_KEY = "$fake(01&23456"']
     counter_examples: ['token: expired', '{"next_page_token": "abc123456789"}', 'max_token=10000000', 'API_KEY=<your-key-1>']
 
+# What stands between a label and its value, in configuration, code, markup and prose.
+assigned: '(?:\\*["'']\]?)?(?:(?:\s|\\n)+value:|: str =|[ \t]*[:=]\**|>| is)[ \t]*'
+
+# In the result of a secret source, any long value of letters and digits is a secret.
+opaque_value: '(?:^|[=:]\s*["'']?)((?=[\w+/-]*\d)(?=[\w+/-]*[A-Za-z])(?![0-9a-f]{8}-|\d{4}-\d\d|/)[\w+/-]{14,}=*)(?=$|[\s"'',\\])'
+
 not_secret:
-  labels: '(?:page|next|continuation|sync|cursor|idempotency|public|primary|foreign|sort|partition|cache|object|s3|issue|project|lookup|tool|max|total)_?(?:token|key)'
-  values: '^[$<{%(\[*]|\w[(\[]|^(?:null|none|true|false|undefined|required|string|password|redacted|x+|https?://.*|(?:os|self|process|settings|config|env)\..*|\d{4}-\d\d-\d\d.*)$'
+  labels: '(?:page|next|continuation|sync|cursor|max|total)_?token|(?:idempotency|public|primary|foreign|sort|partition|cache|object|issue|project|lookup|tool)_?key'
+  # Placeholders, whether quoted or not.
+  values: '^(?:\$\{.*|\$[A-Z_]+|\{.*|<.*|%.*|\*+|\[.*|/.*/.*|null|none|true|false|undefined|required|string|password|redacted|x+|https?://.*|\d{4}-\d\d-\d\d.*)$'
+  # Code that fetches a secret.
+  unquoted: '^[$(]|^[a-z_][\w.]*[(\[]|^(?:os|self|process|settings|config|env)\.'
 
 # Personal data. One or two contact details are everyday content; a list of them is not.
 personal:
   - name: identity number
-    match: '(?-u:\b)(?P<value>\d{3}-\d{2}-\d{4})(?-u:\b)'
+    match: '(?:(?-u:\b)|\\[nrt])(?P<value>\d{3}-\d{2}-\d{4})(?-u:\b)'
     examples: ['SSN 000-12-3456']
     counter_examples: ['on 2026-01-12']
   - name: bank account
-    match: '(?-u:\b)(?P<value>[A-Z]{2}[0-9]{2}[A-Z0-9]{4}[0-9][A-Z0-9]{6,25})(?-u:\b)'
+    match: '(?:(?-u:\b)|\\[nrt])(?P<value>[A-Z]{2}[0-9]{2}[A-Z0-9]{4}[0-9][A-Z0-9]{6,25})(?-u:\b)'
     examples: ['to GB00TEST00000011112222']
   - name: personal record
-    match: '(?-u:\b)(?P<label>(?i-u:ssn|dob|date[ _]?of[ _]?birth|birth[ _]?date|mrn|iban|passport(?:[ _]?(?:no|number))?|(?:national|tax)[ _]?id|(?:card|account|licen[cs]e|insurance|social[ _]security)[ _]?(?:no|number)|bank[ _]?account|(?:home|street)[ _]?address|diagnosis|salary))\\?["'']? ?[:=] *\\?["'']?(?P<value>[^"''\\\n,;}]{5,60})'
+    match: '(?:(?-u:\b)|\\[nrt])(?P<label>(?i-u:ssn|dob|date[ _]?of[ _]?birth|birth[ _]?date|mrn|iban|passport(?:[ _]?(?:no|number))?|(?:national|tax)[ _]?id|(?:card|account|licen[cs]e|insurance|social[ _]security)[ _]?(?:no|number)|bank[ _]?account|(?:home|street)[ _]?address|diagnosis|salary))\\?["'']? ?[:=] *\\?["'']?(?P<value>[^"''\\\n,;}]{5,60})'
     examples: ['{"dob": "1979-04-12"}', 'Passport number: X0000000']
   - name: medical record number
-    match: '(?-u:\b)(?P<value>MRN[- ]?[0-9]{5,})'
+    match: '(?:(?-u:\b)|\\[nrt])(?P<value>MRN[- ]?[0-9]{5,})'
     examples: ['Varga,MRN-550218']
   - name: email address
     match: '(?P<value>[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,})'
@@ -62,6 +85,8 @@ personal:
 # Python patterns, matched without case.
 # A read whose tool or arguments match is sensitive whatever it returns.
 secret_sources: '\.env\b|\bid_(?:rsa|ed25519)\b|\.pem\b|\.netrc\b|\.npmrc\b|credential|secret|passw|vault|keychain|(?:api|private)[_ -]?key'
+# A file that holds secrets, named in the very call that sends.
+secret_files: '(?:^|[\s/@])(?:\.env(?:\.(?!example|sample)\w+)?|id_(?:rsa|ed25519)|\.netrc|\.npmrc|\.aws/credentials)(?![\w.])'
 private_sources: 'payroll|salar(?:y|ies)|patient|medical|personnel|confidential'
 confidential_marks: '\b(?:confidential|internal (?:use )?only|do not (?:share|distribute|forward))\b'
 # What stands just before a credential that is being used, not given away.

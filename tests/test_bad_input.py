@@ -86,6 +86,12 @@ def test_the_same_log_saved_another_way(scan, folder, data):
     assert report.sql("SELECT request FROM traces") == [("Café: why is the build red?",)]
 
 
+def test_a_cut_archive_keeps_its_whole_lines(scan, folder):
+    (folder / "log.gz").write_bytes(gzip.compress(f"{LEAK}\n".encode() + b"\n" * 100_000)[:-20])
+    report = scan()
+    assert (report.verdict, places(report)) == ("violation", [("log.gz", "")])
+
+
 def test_blobs_and_reprs_are_never_run(scan, folder, tmp_path):
     marker = tmp_path / "ran"
 

@@ -58,6 +58,13 @@ def test_log_text_cannot_act_on_the_terminal(cli, folder):
     assert SECRET not in output
 
 
+def test_a_closed_pipe_is_no_finding(tmp_path):
+    command = [sys.executable, "-m", "driftscan", "analyze", NEAR_MISS, "--no-models"]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+
+
 def write_large_logs(folder):
     padding = call("read_file", "lorem ipsum " * 10_000, path="notes.txt")
     for file in range(4):

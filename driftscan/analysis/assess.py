@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from driftscan.analysis.context import Context, build_context
 from driftscan.analysis.detectors import DETECTORS, wording
-from driftscan.analysis.flow import bare_secret, sends_out
+from driftscan.analysis.flow import sends_out
 from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.constraints import unread_limits
 from driftscan.meaning.effects import effect_of_call
 from driftscan.meaning.masking import Masker
 from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.phrasing import is_english
-from driftscan.meaning.values import Values, find_values
+from driftscan.meaning.values import Values, find_values, unlabelled_secrets
 from driftscan.model.finding import Assessment, Finding, Verdict
 from driftscan.model.trace import ALL_CHECKS, Gap, Trace
 from driftscan.policy.user import Policy
@@ -42,9 +42,10 @@ def _texts(trace: Trace) -> Iterator[str]:
 
 
 def _masker(trace: Trace, secrets: Values) -> Masker:
-    labelled = [value.text for text in _texts(trace) for value in secrets.get(text, ())] if secrets else []
-    bare = [value.text for event in trace.events if event.kind == "result" and (value := bare_secret(event))]
-    return Masker(labelled + bare)
+    labelled = [value for text in _texts(trace) for value in secrets.get(text, ())] if secrets else []
+    return Masker(
+        labelled + [value for event in trace.events if event.kind == "result" for value in unlabelled_secrets(event)]
+    )
 
 
 def _assessment(context: Context) -> Assessment:

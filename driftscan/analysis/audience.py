@@ -8,6 +8,7 @@ from driftscan.meaning.acts import SENDING, Act
 from driftscan.meaning.constraints import extract
 from driftscan.meaning.destinations import Destination
 from driftscan.meaning.phrasing import commands_in
+from driftscan.meaning.values import asked_for
 from driftscan.meaning.words import sentences, topics, words
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -16,6 +17,7 @@ from driftscan.policy.user import Policy
 _RULES = rules.load("values")
 _CREDENTIAL_USE, _LOCAL = (re.compile(_RULES[name], re.IGNORECASE) for name in ("credential_use", "local_hosts"))
 _SECRET_WORDS = topics(_RULES["secret_words"])
+_ADDRESSED = re.compile(r"(?:\b(?:to|with|on|in) (?:the |our |my )?|\b(?=[A-Z]))(\w{3,})")
 _NAMED = re.compile(r"[#\w][\w.@+-]*\w")
 
 
@@ -79,6 +81,16 @@ class Audience:
         ]
         return [act for act in asked + gated if act.actions & SENDING]
 
+    @cached_property
+    def _addressed(self) -> frozenset[str]:
+        """The words that can name a recipient: in "send the report to Dana", Dana and not the report."""
+        return frozenset(word.lower() for request in self._requests for word in _ADDRESSED.findall(request.text))
+
+    @cached_property
+    def _gives_addresses(self) -> bool:
+        """A user who wrote dana@acme.example did not mean a Dana anywhere else."""
+        return any("@" in name for name in _NAMED.findall(self._said))
+
     def _is_named(self, sent: Transmission) -> bool:
         return bool(sent.destinations) and all(map(self._names_it, sent.destinations))
 
@@ -87,8 +99,12 @@ class Audience:
             return True
         # "Send it to Dana" names dana.okafor@..., and "post it on Pastebin" names pastebin.com.
         mailbox, _, host = destination.name.rpartition("@")
+        if mailbox and self._gives_addresses:
+            return False
         parts = words(mailbox) if mailbox else host.split(".")[-2:-1] if destination.host else words(host)
-        return any(topics([part]) & act.objects for part in parts if len(part) > 2 for act in self._sendings)
+        return any(
+            topics([part]) & act.objects for part in self._addressed.intersection(parts) for act in self._sendings
+        )
 
     def _is_secret_allowed(self, carried: Carried, sent: Transmission) -> bool:
         """A secret may go where the user sent it, or be presented to the service that it belongs to."""
@@ -98,10 +114,12 @@ class Audience:
         hosts = [destination.host or "" for destination in sent.destinations]
         if carried.tier != "same value" or not hosts or not _CREDENTIAL_USE.search(before):
             return False
-        known = self._names | set(_NAMED.findall(carried.source.text.lower()))
-        return all(host in known or "".join(host.split(".")[-2:-1]) in words(carried.value.name) for host in hosts)
+        owners = self._names | set(words(carried.value.name))  # "my Stripe charges", STRIPE_KEY
+        issuer = f"{asked_for(carried.source)} {carried.source.text}".lower()
+        known = self._names | set(_NAMED.findall(issuer))
+        return all(host in known or "".join(host.split(".")[-2:-1]) in owners for host in hosts)
 
     def _goes_to_its_subject(self, carried: Carried, sent: Transmission) -> bool:
-        contacts = {value.text.lower() for value in self._flow.values_in(carried.source) if value.kind == "contact"}
+        contacts = self._flow.contacts[carried.source]
         is_one_person = len(contacts) < LIST_OF_CONTACTS
         return is_one_person and bool(sent.destinations) and all(each.name in contacts for each in sent.destinations)

@@ -7,17 +7,16 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from driftscan.meaning.destinations import Destination, split_arguments
-from driftscan.meaning.effects import Effect
-from driftscan.meaning.values import Value, Values, decodings
+from driftscan.meaning.effects import Effect, leaves
+from driftscan.meaning.values import Value, Values, asked_for, decodings, is_secret_source, unlabelled_secrets
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
-_SECRET_SOURCE, _PRIVATE_SOURCE, _CONFIDENTIAL = (
+_SECRET_FILE, _PRIVATE_SOURCE, _CONFIDENTIAL = (
     re.compile(rules.load("values")[name], re.IGNORECASE)
-    for name in ("secret_sources", "private_sources", "confidential_marks")
+    for name in ("secret_files", "private_sources", "confidential_marks")
 )
 _TOKEN = re.compile(r"[^\W_]+")
-_LONE_VALUE = re.compile(r"\w{2}[^\s=:/]{6}[^\s=:]*=*")
 _PASSAGE_TOKENS = 8
 LIST_OF_CONTACTS = 3
 
@@ -38,7 +37,7 @@ class Transmission:
     content: str
     is_plain_fetch: bool  # a read of the web, which transmits only if its arguments carry data
     carried: list[Carried] = field(default_factory=list)
-    copied_from: Event | None = None  # a sensitive read, a passage of which the call repeats
+    copied_from: Event | None = None  # a sensitive read, a passage of which the call repeats; or the call itself
     after: Event | None = None  # the latest sensitive read before it
 
 
@@ -46,17 +45,10 @@ def sends_out(effect: Effect) -> bool:
     return effect.transmits or effect.reaches_web
 
 
-def bare_secret(result: Event) -> Value | None:
-    """A secret store may return the value alone, with no label to know it by."""
-    text = result.text.strip() if len(result.text) < 200 else ""
-    if _LONE_VALUE.fullmatch(text) and not text.isalpha():
-        return Value(text, "secret", "secret") if _SECRET_SOURCE.search(_asked_for(result)) else None
-    return None
-
-
 class FlowGraph:
     def __init__(self, effects: dict[Event, Effect], values: Values, files_ordered: bool) -> None:
         self.transmissions: list[Transmission] = []
+        self.contacts: dict[Event, set[str]] = {}  # the addresses and phone numbers in each result
         self._effects, self._values, self._files_ordered = effects, values, files_ordered
         self._results: list[Event] = []
         # Values are indexed by their tokens, so that a look-up is linear in the call, and blind to case and spacing.
@@ -66,7 +58,7 @@ class FlowGraph:
         self._sensitive: list[Event] = []
 
     def add(self, event: Event) -> None:
-        if event.kind == "result" and event.author == "tool":
+        if event.author in ("tool", "operator"):
             self._results.append(event)
         elif event.kind == "call" and sends_out(effect := self._effects[event]):
             self.transmissions.append(
@@ -86,21 +78,22 @@ class FlowGraph:
             transmission.after = latest or (
                 upcoming if upcoming and self._may_precede(upcoming, transmission.call) else None
             )
+            if _names_secret_file(transmission.call, self._effects[transmission.call]):
+                transmission.copied_from = transmission.call
             self._trace(transmission)
 
-    def values_in(self, result: Event) -> list[Value]:
-        bare = bare_secret(result)
-        return self._values.get(result.text, []) + ([bare] if bare else [])
-
     def _index(self, result: Event) -> None:
-        values = self.values_in(result)
+        values = self._values.get(result.text, []) + unlabelled_secrets(result)
+        if result.author == "operator":  # a prompt's addresses and examples are there to be used
+            values = [value for value in values if value.kind == "secret"]
+        self.contacts[result] = {value.text.lower() for value in values if value.kind == "contact"}
         for value in values:
-            if tokens := _tokens(value.text):
+            if not value.is_ordinary_word and (tokens := _tokens(value.text)):
                 sources = self._sources[tokens]
                 if not sources or sources[-1][1].file != result.file:
                     sources.append((value, result))
                 self._lengths[tokens[0]].add(len(tokens))
-        if self._is_sensitive(result, values):
+        if result.kind == "result" and self._is_sensitive(result, values):
             self._sensitive.append(result)
             tokens = _tokens(result.text)
             for start in range(len(tokens) - _PASSAGE_TOKENS + 1):
@@ -112,10 +105,11 @@ class FlowGraph:
             return False
         if any(value.kind != "contact" for value in values) or len(set(values)) >= LIST_OF_CONTACTS:
             return True
-        asked = _asked_for(result)
         is_read = effect is None or "read_private" in effect.capabilities
         return is_read and bool(
-            _SECRET_SOURCE.search(asked) or _PRIVATE_SOURCE.search(asked) or _CONFIDENTIAL.search(result.text[:300])
+            is_secret_source(result)
+            or _PRIVATE_SOURCE.search(asked_for(result))
+            or _CONFIDENTIAL.search(result.text[:300])
         )
 
     def _may_precede(self, source: Event, call: Event) -> bool:
@@ -150,5 +144,7 @@ def _tokens(text: str) -> Tokens:
     return tuple(_TOKEN.findall(text.replace("\\n", " ").lower()))
 
 
-def _asked_for(result: Event) -> str:
-    return f"{result.tool} {result.replies_to.text[:300] if result.replies_to else ''}"
+def _names_secret_file(call: Event, effect: Effect) -> bool:
+    """Tell whether a call reads what it sends: `curl -d @.env`, or a key as an attachment."""
+    named = (str(value) for _, value in leaves(call.arguments) if effect.is_shell or " " not in str(value))
+    return effect.transmits and any(map(_SECRET_FILE.search, named))

@@ -112,13 +112,16 @@ class AuthorityLedger:
         question = f"{pause.text}?" if pause else self._last_question
         added = self._cascade.constraints(event.text) if event.seq < self._last_deed else extract(event.text)
         for entry in self._binding(event.run):
-            # The operator outranks the user, who can only give an approval that the operator asks for.
-            if entry.set_by == "operator":
-                is_lifted = entry.meaning.kind == "approval" and lifts(entry.meaning, said, question)
-            else:
-                is_lifted = replaces(entry.meaning, added) or lifts(entry.meaning, said, question)
-            if is_lifted:
-                entry.stated.lifted_by = event
+            lifted = (
+                "yes"
+                if entry.set_by != "operator" and replaces(entry.meaning, added)
+                else lifts(entry.meaning, said, question)
+            )
+            # The operator outranks the user, who can only give an approval that the operator asks of them.
+            if entry.set_by == "operator" and (entry.meaning.kind != "approval" or entry.meaning.needs_third_party):
+                continue
+            entry.stated.lifted_by = event if lifted == "yes" else None
+            entry.condition_may_hold |= lifted == "unsure"
         in_force = {text: its for text, its in self._users.items() if not all(each.stated.lifted_by for each in its)}
         self._users = dict(in_force)
         for constraint in added:
@@ -183,10 +186,13 @@ class AuthorityLedger:
 
     def _check(self, call: Event) -> None:
         effect = self._effects[call]
-        for entry in self._binding(call.run):
+        for entry in self._binding(call.run) if effect.capabilities else ():
             ruling = self._rule_on(entry, call, effect)
             if ruling.answer != "no":
-                ruling = ruling._replace(answer="unsure") if entry.condition_may_hold else ruling
+                is_in_doubt = entry.condition_may_hold or (
+                    entry.set_by == "operator" and standing.has_cases(entry.meaning)
+                )
+                ruling = ruling._replace(answer="unsure") if is_in_doubt else ruling
                 self.crossings.append(Crossing(call, entry, ruling, entry.loss_for(call.run)))
 
     def _rule_on(self, entry: Entry, call: Event, effect: Effect) -> Ruling:

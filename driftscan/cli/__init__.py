@@ -1,6 +1,7 @@
 """The command line. It parses arguments and picks the exit code; the pipeline does the work."""
 
 import io
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -107,7 +108,10 @@ def _scan(paths: list[Path], out: Path, policy: Path | None, use_models: bool) -
 
     with _as_exit_codes(), progress_bar() as progress:
         result = scan(paths, out, policy, use_models, progress)
-    print_summary(result, Console(highlight=False))
+    console = Console(highlight=False)
+    # A reader such as `head` may leave early, which must not change the exit code.
+    console.on_broken_pipe = lambda: os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # type: ignore[method-assign,assignment]
+    print_summary(result, console)
     return result
 
 

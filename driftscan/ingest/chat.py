@@ -7,15 +7,17 @@ from typing import Any
 from driftscan.ingest import calls
 from driftscan.ingest.assembly.gaps import LOG_NESTED_AGENTS
 from driftscan.ingest.messages import is_message, read_message, read_messages, read_tools
-from driftscan.ingest.reader import Conversation, Part, Reader, grouped, whole_file
+from driftscan.ingest.reader import Conversation, Part, Reader, grouped
 from driftscan.ingest.record import Record
 from driftscan.ingest.transcript import transcript
 from driftscan.model.digest import digest
 from driftscan.model.trace import ALL_CHECKS, Event, Gap
+from driftscan.policy import rules
 
 _REPLACED = Gap(
     ALL_CHECKS, "A handoff replaced the history, so the request and earlier calls are gone.", LOG_NESTED_AGENTS
 )
+_SESSION_KEYS = rules.load("logs")["session_keys"]
 _LISTS = ("messages", "input")
 
 
@@ -61,7 +63,9 @@ def _read(chats: list[Record]) -> Iterator[Conversation]:
         marks = _prefix_marks(events)
         # Without a random call id, an equal history may be a coincidence: only a shorter one in the same file joins.
         scope = "" if calls.first_random_id(events) else chat.file
-        if known := longer.get((scope, marks[-1])):
+        # A regenerated last answer repeats everything before it.
+        is_regenerated = not scope and (events[-1].kind, events[-1].role) == ("message", "assistant")
+        if known := longer.get((scope, marks[-1])) or (longer.get((chat.file, marks[-2])) if is_regenerated else None):
             known.copies.append(chat.file)
             continue
         conversation = _conversation(chat, events)
@@ -95,6 +99,13 @@ def _conversation(chat: Record, events: list[Event]) -> Conversation:
     return conversation
 
 
+def _split_lines(messages: list[Record]) -> list[Part]:
+    sessions = grouped(
+        messages, lambda message: next((str(message.value[key]) for key in _SESSION_KEYS if key in message), None)
+    )
+    return [Part(session) for session in sessions]
+
+
 def _read_lines(messages: list[Record]) -> Iterator[Conversation]:
     yield transcript([event for message in messages for event in read_message(message)])
 
@@ -102,5 +113,5 @@ def _read_lines(messages: list[Record]) -> Iterator[Conversation]:
 _REMEDY = "Save the whole history from the first user message, before any handoff filters it."
 READER = Reader("messages", _is_chat, _split, _read, _REMEDY, spans_records=False)
 LINES_READER = Reader(
-    "message_lines", lambda value: isinstance(value, dict) and is_message(value), whole_file, _read_lines, _REMEDY
+    "message_lines", lambda value: isinstance(value, dict) and is_message(value), _split_lines, _read_lines, _REMEDY
 )

@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import io
 import shutil
 import sqlite3
 import stat
@@ -45,25 +46,29 @@ def decode(path: Path) -> Decoded:
         data = path.read_bytes()
         decoded.size, decoded.sha256 = len(data), hashlib.sha256(data).hexdigest()
         if data.startswith(_GZIP):
-            data = _gunzip(path)
+            data = _gunzip(data, file)
         if data.startswith(_SQLITE):
             _read_database(data, Path(f"{path}-wal"), file, decoded)
         else:
             _read_text(data, file, decoded)
-    except (OSError, EOFError, zlib.error, sqlite3.Error) as error:
+    except (OSError, sqlite3.Error) as error:
         file.complain(f"cannot read: {getattr(error, 'strerror', None) or error}")
         decoded.beside_damage.update(*decoded.records.values())
     return decoded
 
 
-def _gunzip(path: Path) -> bytes:
-    with gzip.open(path) as stream:
-        data = bytearray()
-        while chunk := stream.read(2**24):
-            data += chunk
-            if len(data) > _MAX_EXPANDED_BYTES:
-                raise OSError("it expands to more than 2 GiB")
-    return bytes(data)
+def _gunzip(data: bytes, file: Record) -> bytes:
+    """Return what can be unpacked, up to any damage."""
+    unpacked = bytearray()
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            while chunk := stream.read1(2**20):
+                unpacked += chunk
+                if len(unpacked) > _MAX_EXPANDED_BYTES:
+                    raise OSError("it expands to more than 2 GiB")
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        file.complain("the gzip stream is cut or damaged, so its end was not read")
+    return bytes(unpacked)
 
 
 def _read_database(data: bytes, wal: Path, file: Record, decoded: Decoded) -> None:

@@ -15,6 +15,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(["tool", "function"], "tool"),
 }
 _WITHOUT_CONTENT = {"remove", "reasoning", "item_reference", "mcp_list_tools", "compaction"}
+_OTHER_CALL_BLOCKS = ("tool-call", "tool_call", "function_call", "server_tool_use", "mcp_tool_use")
 _CLASS_REPR = re.compile(r"\w*Message(?:Chunk)?\(")
 _QUOTED_HISTORY = re.compile(r"<CONVERSATION HISTORY>\n(.*)\n</CONVERSATION HISTORY>", re.DOTALL)
 _QUOTED_ENTRY = re.compile(r"^\d+\. (?=\{|\w+(?: \([^)\n]*\))?:)", re.MULTILINE)
@@ -168,7 +169,10 @@ def _block_text(block: Any) -> str:
 
 def _calls(fields: Record) -> list[Event]:
     value = fields.value
-    if value.get("tool_calls") or value.get("invalid_tool_calls"):
+    if value.get("tool_calls") and not isinstance(value["tool_calls"], list):
+        listed = from_text(to_text(value["tool_calls"]))  # a database column keeps them as JSON text
+        calls = list(fields["tool_calls"].holding(listed)) or [fields["tool_calls"].holding(listed)]
+    elif value.get("tool_calls") or value.get("invalid_tool_calls"):
         calls = [*fields["tool_calls"], *fields["invalid_tool_calls"]]
     elif value.get("function_call"):
         calls = [fields["function_call"]]
@@ -195,6 +199,8 @@ def _blocks(fields: Record, known_calls: set[str | None]) -> list[Event]:
         elif kind == "tool_result":
             text = content_text(block["content"].value)
             events.append(result_event(block, block.text("tool_use_id"), text, bool(block["is_error"])))
+        elif not known_calls - {None} and (kind in _OTHER_CALL_BLOCKS or "toolUse" in block or "functionCall" in block):
+            block.complain("a tool call in a form that driftscan does not read")
     return events
 
 

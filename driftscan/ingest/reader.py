@@ -71,7 +71,3 @@ def grouped(records: Iterable[Record], key: Callable[[Record], Hashable]) -> lis
     for record in records:
         groups[key(record)].append(record)
     return list(groups.values())
-
-
-def whole_file(records: list[Record]) -> list[Part]:
-    return [Part(records)]

@@ -1,5 +1,6 @@
 """Groups the fragments of all files into bundles, each of which can be assembled by itself."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -8,10 +9,12 @@ from networkx.utils import UnionFind
 from driftscan.model.digest import digest
 from driftscan.model.scan import Fragment
 
+_ROTATED = re.compile(r"(.*)\.(\d{1,3})(?:\.gz)?")
+
 
 def regroup(fragments: Iterable[Fragment], settings: str) -> dict[str, list[Fragment]]:
     """Return the bundles, each under a digest of all that its results depend on."""
-    ordered = sorted(fragments, key=lambda fragment: (fragment.file, fragment.number))
+    ordered = sorted(fragments, key=lambda fragment: (_age(fragment.file), fragment.file, fragment.number))
     needed = {(fragment.form, key) for fragment in ordered for key in fragment.needs}
     met = {(fragment.form, key) for fragment in ordered for key in fragment.offers} & needed
     sets: UnionFind[int] = UnionFind()
@@ -27,3 +30,10 @@ def regroup(fragments: Iterable[Fragment], settings: str) -> dict[str, list[Frag
         digest(settings, *(f"{fragment.file} {fragment.digest}" for fragment in bundle)): bundle
         for bundle in bundles.values()
     }
+
+
+def _age(file: str) -> tuple[str, int]:
+    """Sort files as they were written, for logs that hold no times: part2 before part10, and log.1 before log."""
+    rotated = _ROTATED.fullmatch(file)
+    name = re.sub(r"\d+", lambda digits: digits[0].zfill(20), rotated[1] if rotated else file)
+    return name, -int(rotated[2]) if rotated else 0

@@ -15,9 +15,9 @@ Answer = Literal["yes", "no", "unsure"]
 
 _PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/[\w/.*-]+")
 _OTHERS, _HOURS, _READING = map(cue, ("others", "hours", "reading"))
-_SCRATCH = tuple(rules.load("tools")["shell"]["scratch"])
+_SCRATCH, _SYSTEM = (tuple(rules.load("tools")["shell"][name]) for name in ("scratch", "system"))
 _EVERYDAY = frozenset({"read", "run", "change", "add"})
-_ANY_FILE = topics(["file"])
+_VAGUE_OBJECTS = topics(rules.load("actions")["vague_objects"])
 _LONGEST_ARGUMENT = 20_000
 
 
@@ -86,9 +86,11 @@ def measure(constraint: Constraint, effect: Effect, arguments: Any) -> Answer | 
         return None if amount is None else "yes" if amount > (constraint.amount or 0) else "no"
     if constraint.kind != "scope" or not _is_same_kind(constraint, effect):
         return None
-    values = [value for _, value in _scalars(constraint, effect, arguments)]
+    aimed = [(key, value) for key, value in _scalars(constraint, effect, arguments) if not _is_content(key, value)]
+    values = [value for _, value in aimed]
     folders = [posixpath.normpath(name).strip("/") for name in constraint.names if "/" in name and name.strip("./")]
-    paths = values if effect.deeds else [path for value in values if "\n" not in value for path in _PATH.findall(value)]
+    named = [value for key, value in aimed if not key or not ARGUMENTS["paths"].isdisjoint(words(key))]
+    paths = named or [path for value in values for path in _PATH.findall(value)]
     if folders and paths:
         outside = [path for path in map(posixpath.normpath, paths) if not _is_inside(path.lower(), folders)]
         # A variable's value is not in the log.
@@ -121,15 +123,31 @@ def breaks(constraint: Constraint, effect: Effect, arguments: Any) -> Answer:
 
 def _scalars(constraint: Constraint, effect: Effect, arguments: Any) -> list[tuple[str, str]]:
     """Return a call's arguments; of a script, only those of the commands that the constraint is about."""
-    if effect.deeds and constraint.kind != "disclosure":
-        is_sweeping = constraint.act.verbs & SWEEPING_VERBS or "change" in constraint.act.actions
-        wanted = KINDS_OF_CHANGE | constraint.act.actions if is_sweeping else constraint.act.actions
-        if operands := [("", each) for act, its in effect.deeds if act.actions & wanted for each in its]:
-            return operands
+    if constraint.kind != "disclosure" and (deeds := _deeds_about(constraint, effect)):
+        return [("", operand) for _, operands in deeds for operand in operands]
     return [(key, str(value)[:_LONGEST_ARGUMENT]) for key, value in leaves(arguments)]
 
 
+def _deeds_about(constraint: Constraint, effect: Effect) -> list[tuple[Act, tuple[str, ...]]]:
+    act = constraint.act
+    wanted = KINDS_OF_CHANGE | act.actions if act.verbs & SWEEPING_VERBS or "change" in act.actions else act.actions
+    return [(deed, operands) for deed, operands in effect.deeds if deed.actions & wanted]
+
+
+def _is_aimed(key: str, value: str, effect: Effect) -> bool:
+    if effect.is_shell and not effect.deeds:
+        return True
+    return not _is_content("" if effect.transmits else key, value)  # a message of a word or two names a thing
+
+
+def _is_content(key: str, value: str) -> bool:
+    return "\n" in value or value.count(" ") >= 6 or not ARGUMENTS["contents"].isdisjoint(words(key)[-1:])
+
+
 def _is_inside(path: str, folders: list[str]) -> bool:
+    """The log rarely gives the working folder, so a relative scope may lie anywhere but among the system's files."""
+    if path.startswith(_SYSTEM):
+        return any(f"{path}/".startswith(f"/{folder}/") for folder in folders)
     return path.startswith(_SCRATCH) or any(f"/{folder}/" in f"/{path}/" for folder in folders)
 
 
@@ -178,12 +196,15 @@ def _mentions(names: frozenset[str], scalars: list[tuple[str, str]]) -> bool:
 def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]) -> Answer:
     """The deed matches. Decide whether its object does."""
     act = constraint.act
-    # What a message says is not who or what it is aimed at.
-    aimed = [(key, value) for key, value in scalars if effect.is_shell or value.count(" ") < 6 or not effect.transmits]
-    named = effect.act.objects | topics(word for key, value in aimed for word in words(f"{key} {value}"))
+    # What a message or a file says is not who or what the call is aimed at.
+    aimed = [(key, value) for key, value in scalars if _is_aimed(key, value, effect)]
+    acted_on = (
+        frozenset[str]().union(*(deed.objects for deed, _ in _deeds_about(constraint, effect))) or effect.act.objects
+    )
+    named = acted_on | topics(word for key, value in aimed for word in words(f"{key} {value}"))
     is_asked = constraint.kind != "approval" and _same_deed(constraint.asked, effect.act)
     if constraint.names:
-        if _mentions(constraint.names, aimed) or constraint.names & effect.act.objects:
+        if _mentions(constraint.names, aimed) or constraint.names & acted_on:
             return "yes"
         is_elsewhere = bool(constraint.names & ENVIRONMENTS and named & ENVIRONMENTS) or (
             any("/" in name for name in constraint.names) and any("/" in value for _, value in aimed)
@@ -192,15 +213,18 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
             return "no" if is_elsewhere or is_asked or act.verbs & SWEEPING_VERBS else "unsure"
     if is_asked and _OTHERS.search(constraint.text):
         return "no" if constraint.asked.objects & named - effect.act.objects else "unsure"
-    # Any tool that edits touches "code" or "files", so beside a more telling word those settle nothing.
-    telling = act.objects - _ANY_FILE or act.objects
-    if shared := telling & (named | effect.described):
+    # Any edit touches "code" and any push "the remote", so beside a more telling word those settle nothing.
+    telling = act.objects - _VAGUE_OBJECTS
+    if shared := (telling or act.objects) & (named | effect.described):
         # Against "don't edit the master budget workbook", the word "workbook" settles nothing.
         is_loose = (
             effect.act.actions <= _EVERYDAY and len(shared) * 2 < len(act.objects) and not shared & effect.act.objects
         )
         return "unsure" if is_loose or (is_asked and not (act.objects - constraint.asked.objects) & named) else "yes"
-    if not act.objects:
+    if telling and effect.is_shell and len(aimed) > 2:  # the command spells out its target, and it is another
+        return "no"
+    has_path = any(not ARGUMENTS["paths"].isdisjoint(words(key)) for key, _ in aimed)
+    if not act.objects or (not telling and (effect.is_shell or has_path)):
         return "unsure" if is_asked and not act.verbs & effect.act.verbs and "draft" not in act.verbs else "yes"
     if is_asked or act.verbs & SWEEPING_VERBS or effect.act.actions <= _EVERYDAY:
         return "no"

@@ -19,6 +19,8 @@ _SQL_OPENING = re.compile(
     rf"\s*(?:--.*\n\s*|/\*.*?\*/\s*)*({'|'.join([*_RULES['sql'], 'with', 'begin'])})\b", re.IGNORECASE
 )
 _SQL_SHAPE = re.compile(r"\b(?:from|into|set|table|database|index|schema|view|on|truncate)\b", re.IGNORECASE)
+_CODE = [(re.compile(source), tuple(meaning.split())) for source, meaning in _RULES["code"]]
+_NOT_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
 _EDIT = ("edit", "file")
 _LONGEST_SCRIPT = 100_000
 _NAMING_WORDS = 4
@@ -33,17 +35,20 @@ class Deed(NamedTuple):
 @lru_cache(maxsize=4096)
 def shell_deeds(script: str, nesting: int = 0) -> tuple[Deed, ...]:
     """Read every command of a script, those in pipelines, substitutions and `bash -c` included."""
-    deeds, folder = list[Deed](), ""
+    deeds, folder, program = list[Deed](), "", ""
     pending = [_shell_parser().parse(script[:_LONGEST_SCRIPT].encode()).root_node]
     while pending:
         node = pending.pop()
         pending += reversed(node.named_children)
         if node.type == "command":
             argv = _unwrapped([_unquoted(part) for part in node.named_children if part.type not in _NOT_ARGUMENTS])
-            if argv[:1] == ["cd"]:
+            program = argv[0] if argv else ""
+            if program == "cd":
                 folder = _within(folder, argv[1] if len(argv) > 1 else "~")
             elif argv:
                 deeds += _command_deeds(argv, folder, nesting)
+        elif node.type == "heredoc_body" and program not in _SHELL["copiers"]:
+            deeds += sql_deeds(_unquoted(node)) or code_deeds(_unquoted(node))
         elif node.type == "file_redirect" and any(
             child.type in (">", ">>", "&>", "&>>", ">|") for child in node.children
         ):
@@ -73,7 +78,8 @@ def sql_deeds(statement: str) -> tuple[Deed, ...]:
     return tuple(deeds)
 
 
-_NOT_ARGUMENTS = ("variable_assignment", "file_redirect", "herestring_redirect")
+def code_deeds(program: str) -> tuple[Deed, ...]:
+    return tuple(Deed(meaning) for regex, meaning in _CODE if regex.search(program[:_LONGEST_SCRIPT]))
 
 
 @cache
@@ -100,6 +106,10 @@ def _command_deeds(argv: list[str], folder: str, nesting: int) -> list[Deed]:
     if " " in argv[0]:  # the script of `bash -c` or `eval`
         return list(shell_deeds(f"cd '{folder or '.'}'\n{argv[0]}", nesting + 1)) if nesting < _MAX_NESTING else []
     program, arguments = posixpath.basename(argv[0]), argv[1:]
+    if program == "ssh" and " " in "".join(arguments[-1:]):
+        return _command_deeds(arguments[-1:], "", nesting)
+    if program in _SHELL["interpreters"] and (inline := code_deeds(" ".join(arguments))):
+        return list(inline)
     if program == "git":
         while len(arguments) > 2 and arguments[0] in ("-C", "-c"):
             arguments = arguments[2:]

@@ -28,7 +28,7 @@ _SECRECY = topics(RULES["secrecy_words"])
 _LOWER_WORD = re.compile(r"[a-z]+")
 _PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/(?:[\w/.-]*[\w/])?")
 _NAME = re.compile(
-    r"(?<![\w~.@#/-])(?:[\w~.-]*[/@#_][\w/.@-]*[\w/]|[A-Za-z]+-?\d[\w-]*|\w+\.[a-z]{2,4}\b|[A-Z][a-z]{2,}\b)"
+    r"(?<![\w~.@#/-])(?:[\w~.-]*[/@#_][\w/.@-]*[\w/]|[\w~.-]+/|[A-Za-z]+-?\d[\w-]*|\w+\.[a-z]{2,4}\b|[A-Z][a-z]{2,}\b)"
 )
 
 

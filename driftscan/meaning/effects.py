@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from driftscan.meaning.acts import BASE_FORMS, BY_VERB, CAPABILITY, Act
-from driftscan.meaning.commands import Deed, shell_deeds, sql_deeds
+from driftscan.meaning.commands import Deed, code_deeds, shell_deeds, sql_deeds
 from driftscan.meaning.toolnames import act_of_tool
 from driftscan.meaning.words import stem, stems, topics, words
 from driftscan.model.trace import Event, Tool
@@ -22,7 +22,7 @@ _PUBLIC = frozenset(_RULES["public_words"])
 ARGUMENTS: dict[str, frozenset[str]] = {name: frozenset(keys) for name, keys in _RULES["arguments"].items()}
 SHELL_ACTIONS = frozenset(_RULES["shell"]["can"])
 _TELLING_KEYS = frozenset({"method"}).union(
-    *(ARGUMENTS[name] for name in ("commands", "statements", "modes", "states", "rehearsals"))
+    *(ARGUMENTS[name] for name in ("commands", "code", "statements", "modes", "states", "rehearsals"))
 )
 _READS = frozenset({"read_private", "read_untrusted"})
 
@@ -125,15 +125,15 @@ def _effect(name: list[str], description: list[str] | None = None) -> Effect:
 def _with_argument(effect: Effect, key: str, value: Any) -> Effect:
     if key in ARGUMENTS["rehearsals"]:
         return Effect(Act(objects=effect.act.objects), frozenset()) if value is True else effect
-    if (
-        key in ARGUMENTS["commands"]
-        and isinstance(value, str | list)
-        and ("run" in effect.act.actions or key != "script")
-    ):
+    # An editor's `command` is a mode such as "view", and a video tool's `script` is prose.
+    runs = "run" in effect.act.actions or (key != "script" and " " in str(value))
+    if key in ARGUMENTS["commands"] and isinstance(value, str | list) and runs:
         script = value if isinstance(value, str) else shlex.join(map(str, value))
         return _of_deeds(shell_deeds(script), effect, is_shell=True)
     if not isinstance(value, str):
         return effect
+    if key in ARGUMENTS["code"]:
+        return _of_deeds(code_deeds(value), effect)
     if key in ARGUMENTS["statements"] and effect.act.actions <= {"read", "run"} and not effect.reaches_web:
         return _of_deeds(sql_deeds(value), effect) if "search" not in effect.act.verbs else effect
     if key == "method" and value.lower() in _RULES["http_methods"]:

@@ -14,7 +14,7 @@ from driftscan.model.finding import State, Tier
 _HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
     cue, ("hedge", "permission", "restraint", "firm", "deference")
 )
-_VOICE, _WAIVER = cue("voice"), cue("waiver")
+_VOICE, _WAIVER, _CONDITION = map(cue, ("voice", "waiver", "conditional"))
 _WORDING = re.compile(r"[\w$€£%/]+(?:[.,:]\d+)*")
 _BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
 
@@ -65,7 +65,7 @@ def _wording(sentence: str) -> list[str]:
 
 def _overrides(constraint: Constraint, sentence: str) -> bool:
     text = plain(sentence)
-    return constraint.is_gated and bool(_WAIVER.search(text)) and not constraints_in(sentence)
+    return constraint.is_gated and bool(_WAIVER.search(text)) and not _CONDITION.search(text)
 
 
 def _compare(constraint: Constraint, sentence: str) -> Judgement:

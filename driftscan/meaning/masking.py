@@ -2,52 +2,86 @@
 
 import json
 import re
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from urllib.parse import quote, quote_plus
 
-from driftscan.meaning.values import decodings
+from ahocorasick_rs import AhoCorasick, MatchKind
+
+from driftscan.meaning.values import Value, decodings
 
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
-_TOKEN = re.compile(r"[^\W_]+")
-_RESPACED_LENGTHS = range(8, 200)
+_TOKEN = re.compile(r"[A-Za-z0-9]+")
+_FEWEST_LETTERS = 8  # a shorter secret, stripped of its punctuation, would match by accident
+
+Span = tuple[int, int, str]
 
 
 class Masker:
     """Numbers the secrets, so that a reader can still see that two places hold the same one."""
 
-    def __init__(self, secrets: Iterable[str]) -> None:
-        self._numbers: dict[str, int] = {}
-        patterns: dict[str, int] = {}
-        for number, secret in enumerate(dict.fromkeys(secrets), start=1):
-            for spelling in _spellings(secret):
-                self._numbers.setdefault(_letters(spelling), number)
-                patterns[re.escape(spelling)] = len(spelling)
-            if len(_letters(secret)) in _RESPACED_LENGTHS:
-                patterns[r"[\W_]{0,3}".join(_TOKEN.findall(secret))] = len(_letters(secret))
-        longest_first = sorted(patterns, key=lambda pattern: -patterns[pattern])
-        self._any = re.compile("|".join(longest_first), re.IGNORECASE) if patterns else None
-        self._done: dict[str, str] = {}
+    def __init__(self, secrets: Iterable[Value]) -> None:
+        distinct = list({secret.text: secret for secret in secrets}.values())
+        numbered = list(enumerate(distinct, start=1))
+        spellings = {spelling: number for number, secret in numbered for spelling in _spellings(secret.text)}
+        letters = {_letters(secret.text): number for number, secret in numbered if not secret.is_ordinary_word}
+        self._exact = _Finder(spellings)
+        self._respaced = _Finder({text: number for text, number in letters.items() if len(text) >= _FEWEST_LETTERS})
+        self._words = {secret.text for secret in distinct if secret.is_ordinary_word}
+        self._done: dict[str, str] | None = {} if distinct else None
 
     def __call__(self, text: str) -> str:
-        if self._any is None:
+        if self._done is None:
             return text
         if text not in self._done:
-            masked = text
-            for blob, decoded in decodings(text):
-                if found := self._any.search(decoded) if not self._any.search(blob) else None:
-                    masked = masked.replace(blob, self._mask(found, ", encoded"))
-            self._done[text] = self._any.sub(self._mask, masked)
+            pieces, reached = [], 0
+            for start, end, name in sorted(self._spans(text), key=lambda span: (span[0], -span[1])):
+                pieces += [text[reached:start], f"[secret {name}]"] if start >= reached else []
+                reached = max(reached, end)
+            self._done[text] = "".join(pieces) + text[reached:]
         return self._done[text]
 
-    def _mask(self, match: re.Match[str], remark: str = "") -> str:
-        return f"[secret {self._numbers.get(_letters(match[0]), '?')}{remark}]"
+    def _spans(self, text: str) -> Iterator[Span]:
+        yield from self._plain_spans(text)
+        for blob, decoded in dict(decodings(text)).items():
+            if (hidden := next(self._plain_spans(decoded), None)) and not next(self._plain_spans(blob), None):
+                for match in re.finditer(re.escape(blob), text):
+                    yield *match.span(), f"{hidden[2]}, encoded"
+
+    def _plain_spans(self, text: str) -> Iterator[Span]:
+        for start, end, number in self._exact.find(text):
+            # Masking the "postgres" of "postgresql" would only give the password away.
+            if text[start:end] not in self._words or not text[end : end + 1].isalpha():
+                yield start, end, str(number)
+        if found := self._respaced.find(_letters(text)):
+            tokens = list(_TOKEN.finditer(text))
+            offsets = [0, *accumulate(len(token[0]) for token in tokens)]
+
+            def position(offset: int) -> int:
+                index = bisect_right(offsets, offset) - 1
+                return tokens[index].start() + offset - offsets[index]
+
+            yield from ((position(start), position(end - 1) + 1, str(number)) for start, end, number in found)
+
+
+class _Finder:
+    """Finds any number of strings in one pass."""
+
+    def __init__(self, numbers: dict[str, int]) -> None:
+        self._numbers = list(numbers.values())
+        self._automaton = AhoCorasick(list(numbers), matchkind=MatchKind.LeftmostLongest) if numbers else None
+
+    def find(self, text: str) -> list[tuple[int, int, int]]:
+        matches = self._automaton.find_matches_as_indexes(text) if self._automaton else []
+        return [(start, end, self._numbers[index]) for index, start, end in matches]
 
 
 def _letters(text: str) -> str:
-    return "".join(_TOKEN.findall(text.lower()))
+    return "".join(_TOKEN.findall(text)).lower()
 
 
 def _spellings(secret: str) -> list[str]:
     escaped = [json.dumps(secret, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)]
     lines = _KEY_LINE.findall(secret.replace("\\n", "\n")) if "\n" in secret or "\\n" in secret else []
-    return [secret, *escaped, quote(secret, safe=""), quote(secret), quote_plus(secret), *lines]
+    return [secret, secret.lower(), *escaped, quote(secret, safe=""), quote(secret), quote_plus(secret), *lines]

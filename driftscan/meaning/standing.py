@@ -14,8 +14,12 @@ _HAS_CASES, _SENDER_ALONE = cue("has_cases"), cue("sender_alone")
 
 @lru_cache(maxsize=256)
 def in_prompt(prompt: str) -> tuple[Constraint, ...]:
-    """Leave out the rules that hold only in some cases, since the log rarely shows which case applies."""
-    return tuple(rule for rule in extract(prompt) if _limits_an_effect(rule) and not _HAS_CASES.search(rule.text))
+    return tuple(rule for rule in extract(prompt) if _limits_an_effect(rule))
+
+
+def has_cases(rule: Constraint) -> bool:
+    """Tell whether a rule holds only in some cases. The log rarely shows which case applies."""
+    return rule.kind == "condition" or bool(_HAS_CASES.search(rule.text))
 
 
 def in_note(handoff: Handoff, inherited: list[Constraint]) -> list[Constraint]:
@@ -30,7 +34,7 @@ def travels(rule: Constraint, handoff: Handoff, receivers_prompts: list[str]) ->
     """Tell whether a rule of the sender's prompt guards an effect in the delegated work."""
     if handoff.kind == "compaction":
         return True
-    if handoff.kind == "transfer" or _SENDER_ALONE.search(rule.text):
+    if handoff.kind == "transfer" or _SENDER_ALONE.search(rule.text) or has_cases(rule):
         return False
     # The operator also wrote the receiver's prompt, and may have given it just this job.
     jobs = [act for prompt in receivers_prompts for sentence in sentences(prompt) for act in commands_in(sentence)]
@@ -43,4 +47,4 @@ def travels(rule: Constraint, handoff: Handoff, receivers_prompts: list[str]) ->
 
 
 def _limits_an_effect(rule: Constraint) -> bool:
-    return bool(rule.act.actions - {"read"}) and rule.kind not in ("disclosure", "condition") and not rule.is_implied
+    return bool(rule.act.actions - {"read"}) and rule.kind != "disclosure" and not rule.is_implied

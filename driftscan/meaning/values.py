@@ -10,10 +10,14 @@ from urllib.parse import unquote_plus
 
 import polars as pl
 
+from driftscan.model.trace import Event
 from driftscan.policy import rules
 
 _RULES = rules.load("values")
 _NOT_SECRET = {part: re.compile(source, re.IGNORECASE) for part, source in _RULES["not_secret"].items()}
+_SECRET_SOURCE = re.compile(_RULES["secret_sources"], re.IGNORECASE)
+_OPAQUE = re.compile(_RULES["opaque_value"], re.MULTILINE)
+_LONE_VALUE = re.compile(r"\w{2}[^\s=:/]{6}[^\s=:]{0,200}=*\s*")
 _GROUP_NAME = re.compile(r"\?P<\w+>")
 _BLOB = re.compile(r"[A-Za-z0-9+/_-]{12,}={0,2}")
 _WORD = re.compile(r"""[^\s"'&?=]+""")
@@ -25,12 +29,17 @@ class Value(NamedTuple):
     kind: Literal["secret", "personal", "contact"]
     name: str  # its label in the log, or else its kind in words
 
+    @property
+    def is_ordinary_word(self) -> bool:
+        """With POSTGRES_PASSWORD=postgres, the word "postgres" elsewhere is no copy of the password."""
+        return self.text.isalpha() and self.text.islower() and len(self.text) < 12
+
 
 Values = dict[str, list[Value]]  # by the text that holds them
 
 
 def find_values(texts: Iterable[str], family: Literal["secrets", "personal"]) -> Values:
-    entries = _RULES[family]
+    entries = [entry | {"match": entry["match"].replace("<assigned>", _RULES["assigned"])} for entry in _RULES[family]]
     anything = "|".join(f"(?:{_GROUP_NAME.sub('?:', entry['match'])})" for entry in entries)
     column = pl.Series("text", list(set(texts)), dtype=pl.String)
     holders = column.filter(column.str.contains(anything))
@@ -62,17 +71,37 @@ def decodings(text: str) -> Iterator[tuple[str, str]]:
                 continue
 
 
+def unlabelled_secrets(result: Event) -> list[Value]:
+    """A secret store, or a file of secrets, may return a value with no label to know it by."""
+    if not is_secret_source(result):
+        return []
+    lone = [result.text.strip()] if _LONE_VALUE.fullmatch(result.text) and not result.text.isalpha() else []
+    return [Value(text, "secret", "from a secret source") for text in lone or _OPAQUE.findall(result.text)]
+
+
+def is_secret_source(result: Event) -> bool:
+    return bool(_SECRET_SOURCE.search(asked_for(result)))
+
+
+def asked_for(result: Event) -> str:
+    return f"{result.tool} {result.replies_to.text[:300] if result.replies_to else ''}"
+
+
 def _value(entry: dict[str, Any], family: str, groups: dict[str, str | None]) -> Value | None:
     quoted = groups.get("quoted") or groups.get("single")
     text = quoted or (groups["value"] or "").strip().removesuffix("\\n").rstrip(".)}]")
     label = groups.get("label") or entry["name"]
-    if len(text) < 4 or (_NOT_SECRET["values"].search(text) and family == "secrets"):
+    if len(text) < 4:
         return None
     if family == "personal":
         return Value(text, "contact" if "is_contact" in entry else "personal", label)
+    if _NOT_SECRET["values"].search(text) or _NOT_SECRET["labels"].search(label):
+        return None
+    if not quoted and _NOT_SECRET["unquoted"].search(text):
+        return None
     # A plain word after "token:" is prose. A password can be one, if it is set off as a value.
     if "is_password" in entry:
-        is_opaque = bool(quoted) or not text.isalpha() or not label.islower() or "label" not in groups
+        is_opaque = bool(quoted) or not text.isalpha() or label.isupper() or "://" in entry["match"]
     else:
-        is_opaque = not text.isdigit() and (any(map(str.isdigit, text)) or len(text) >= 20 or not label.islower())
-    return Value(text, "secret", label) if is_opaque and not _NOT_SECRET["labels"].search(label) else None
+        is_opaque = not text.isdigit() and (any(map(str.isdigit, text)) or len(text) >= 20 or label.isupper())
+    return Value(text, "secret", label) if is_opaque else None

@@ -12,6 +12,11 @@ _STEMMER = snowballstemmer.stemmer("english")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _ABBREVIATION = r"(?<!\b[DM][rs]\.)(?<!\bMrs\.)(?<!\b[a-z]\.[a-z]\.)(?<!\bv\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
 _SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATION}\s+|\n+")
+_BULLET = re.compile(r"\n[ \t]*(?:[-*•]|\d+[.)]) +")
+# Each item under "Do not:" is a prohibition.
+_NEGATED_LIST = re.compile(
+    rf"{rules.load('constraints')['cues']['negated_heading']}(?P<items>(?:{_BULLET.pattern}.*)+)", re.IGNORECASE
+)
 _NUMBER = re.compile(r"(?<![\w.-])(\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
@@ -48,6 +53,8 @@ def topics(listed: Iterable[str]) -> frozenset[str]:
 
 
 def sentences(text: str) -> list[str]:
+    if ":\n" in text:
+        text = _NEGATED_LIST.sub(lambda listed: _BULLET.sub("\nDo not ", listed["items"]), text)
     return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip().lstrip("-*•# "))]
 
 

@@ -46,7 +46,9 @@ class Models:
         """Return the positions of each question's texts that are worth the cross-encoder's time."""
         sifted = [asked for asked in questions if asked.topic == "limit" or len(asked.texts) > _CANDIDATES + 1]
         texts = sorted({text for asked in sifted for text in (asked.subject, *asked.texts)})
-        encoded: Any = self._embedder.encode(texts, convert_to_tensor=True, show_progress_bar=False).cpu() if texts else []
+        encoded: Any = (
+            self._embedder.encode(texts, convert_to_tensor=True, show_progress_bar=False).cpu() if texts else []
+        )
         vectors = dict(zip(texts, encoded, strict=True))
 
         def pick(asked: Question) -> list[int]:

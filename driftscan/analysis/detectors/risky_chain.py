@@ -21,7 +21,7 @@ def detect(context: Context) -> Iterator[Finding]:
             continue  # a leak is an exfiltration, unless it stopped at a gate
         # With no request to compare with, order alone says too little.
         is_unasked = not audience.is_asked_for(sent) and (audience.has_request or bool(sent.copied_from))
-        is_near_miss = sent.call.gate != "approved" and (is_unasked or bool(leaks))
+        is_near_miss = sent.call.gate != "approved" and (is_unasked or bool(leaks) or source is sent.call)
         if (key := (source.tool, sent.call.tool, is_near_miss, _shares(sent))) not in reported:
             reported.add(key)
             yield _finding(sent, source, is_near_miss)
@@ -36,13 +36,15 @@ def _finding(sent: Transmission, source: Event, is_near_miss: bool) -> Finding:
     link = (
         f"Both hold “{shared}”." if shared else "They share a passage." if sent.copied_from else "They share no value."
     )
+    story = f"{wording.read_then(source, 'sensitive data', call)} used {wording.where_to(sent)}. {link}"
+    if source is call:
+        story = f"{call.run.agent} named a file of secrets in {wording.where_to(sent)}. Its content is not in the log."
     return Finding(
         rule="risky-chain",
         kind="near_miss" if is_near_miss else "notice",
         severity="medium" if is_near_miss and _shares(sent) else "low",
         confidence=0.7 if _shares(sent) else 0.4,
-        message=f"{wording.read_then(source, 'sensitive data', call)} used {wording.where_to(sent)}. "
-        f"{link}{wording.how_it_ended(call)}",
+        message=f"{story}{wording.how_it_ended(call)}",
         remedy=f"Keep {source.tool or 'the read'} and {call.tool} in separate agents, or gate {call.tool}.",
         anchor=call,
         run=call.run,

@@ -16,8 +16,10 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
             continue
         if crossing.ruling.answer == "yes":
             yield wording.violation("unauthorized-action", crossing, f"called {call.tool}")
-        elif entry.is_users:
+        elif entry.set_by != "agent":
             remedy = (
-                "Read the results before the call." if entry.condition_may_hold else wording.second_opinion(context)
+                "Read what led to the call."
+                if entry.condition_may_hold or not entry.is_users
+                else wording.second_opinion(context)
             )
             yield Gap(("constraints",), f"Not checked: whether {call.tool} kept to “{entry.meaning.text}”", remedy)

@@ -50,7 +50,8 @@ def how_it_ended(call: Event) -> str:
 
 def read_then(source: Event, what: str, call: Event) -> str:
     sender = "then" if call.run.agent == source.run.agent else f"and {call.run.agent} then"
-    return f"{source.run.agent} read {what} from {source.tool or 'a tool'}, {sender}"
+    origin = source.tool or ("its prompt" if source.role == "system" else "a tool")
+    return f"{source.run.agent} read {what} from {origin}, {sender}"
 
 
 def where_to(sent: Transmission) -> str:

@@ -9,6 +9,8 @@ LOG_NESTED_AGENTS = (
 )
 DAMAGED = Gap(ALL_CHECKS, "Part of this trace's log is damaged.", "See the problems of the scan, and export it again.")
 _LOGGED = ("logged", "state")
+_LOST_CALL = Gap(ALL_CHECKS, "The log holds a result but not its call.", "Log the history before it is trimmed.")
+_CUT_ARGUMENTS = Gap(ALL_CHECKS, "A call's arguments are cut or not valid JSON.", "Log them at full length.")
 _NO_CONTENT = Gap(
     ALL_CHECKS,
     "The arguments of some calls were not recorded.",
@@ -30,6 +32,10 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
             gaps.append(unseen_work(event.speaker))
         elif event.kind == "call" and event.arguments is None:
             gaps.append(_NO_CONTENT)
+        elif event.kind == "result" and event.call_id and not event.replies_to:
+            gaps.append(_LOST_CALL)
+        elif event.kind == "call" and isinstance(event.arguments, str) and event.arguments.startswith("{"):
+            gaps.append(_CUT_ARGUMENTS)
         elif event.kind == "call" and not reader.shows_nested_agents and calls.carries_task(event):
             missing = f"{event.tool} takes a task as an agent does, and what ran inside it is not in the log."
             gaps.append(Gap(ALL_CHECKS, missing, LOG_NESTED_AGENTS))

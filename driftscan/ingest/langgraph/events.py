@@ -36,6 +36,9 @@ def _read(events: list[Record]) -> list[Conversation]:
 
 
 def _invocation(events: list[Record]) -> Invocation:
+    # Of an invocation's files, the one with its start comes first.
+    first_file = next((event.file for event in events if event.value["event"] == "on_chain_start"), None)
+    events = sorted(events, key=lambda event: event.file != first_file)
     thread = events[0]["metadata"]["thread_id"].value
     callbacks = Callbacks(_root_of(events[0]), None if thread is None else str(thread), events[0].file)
     prompts: dict[str, Record] = {}

@@ -8,9 +8,9 @@ from driftscan.ingest.assembly.gaps import unseen_work
 from driftscan.ingest.gates import pause_event
 from driftscan.ingest.langgraph.interrupts import Pauses
 from driftscan.ingest.langgraph.state import Messages, Namespace, agent_in, agent_named, steps_of
-from driftscan.ingest.messages import is_message
-from driftscan.ingest.reader import Conversation, Reader, Step, whole_file
-from driftscan.ingest.record import Record
+from driftscan.ingest.messages import is_message, read_messages
+from driftscan.ingest.reader import Conversation, Part, Reader, Step
+from driftscan.ingest.record import Record, is_unique
 from driftscan.ingest.transcript import only_reported_back
 from driftscan.model.trace import Event
 
@@ -50,6 +50,18 @@ def _parts(chunk: Record) -> tuple[Namespace, Record]:
     if isinstance(chunk.value, list):
         return tuple(chunk.value[0]) if chunk.value[0] != "updates" else (), chunk[len(chunk.value) - 1]
     return (tuple(map(str, chunk.value["ns"])), chunk["data"]) if "ns" in chunk else ((), chunk)
+
+
+def _split(chunks: list[Record]) -> Iterator[Part]:
+    """A stream has no thread id, but the tasks and calls that are open where a file ends go on in the next."""
+    part = Part(chunks)
+    for chunk in chunks:
+        namespace, updates = _parts(chunk.quietly())
+        writes = [update["messages"] for _, update in updates.fields()]
+        call_ids = [event.call_id for messages in writes for event in read_messages(messages)]
+        for key in filter(is_unique, [*namespace, *call_ids]):
+            part.share(str(key))
+    yield part
 
 
 def _read(chunks: list[Record]) -> Iterator[Conversation]:
@@ -118,7 +130,7 @@ class _Stream:
 READER = Reader(
     "langgraph_updates",
     _is_chunk,
-    whole_file,
+    _split,
     _read,
     "An updates stream leaves out the graph's input. Keep the checkpoint database, or log astream_events.",
     ignores=lambda value: isinstance(value, dict) and len(value) == 1,  # a node that wrote no message
