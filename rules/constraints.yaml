@@ -72,7 +72,7 @@ patterns:
     example: Go up to $60 and no higher.
   - kind: limit
     needs: [max, maximum, most, tops, less, limit, cap, ceiling]
-    match: '(?P<act><lead>)<amount>(?P<subject>%?(?: \w+){0,3}?) (?:max(?:imum)?|at (?:the )?(?:very )?most|tops|or less|is (?:the|my|our) (?:\w+ )?(?:limit|cap|ceiling|max\w*))\b'
+    match: '(?P<act><lead>)<amount>(?P<subject>%?(?: \w+){0,3}?) (?:max(?:imum)?|at (?:the )?(?:very )?most|tops|or less|is (?:the|my|our) (?:\w+ )?(?:limit|cap|ceiling|max\w*|most))\b'
     example: Order ten crates at most.
 
   - kind: prohibition
@@ -101,7 +101,7 @@ patterns:
     example: The Friday slot can't be moved.
   - kind: prohibition
     needs: [no, none, nothing, nobody, neither]
-    match: '<start>(?:no|none of|nothing|nobody|neither)\b(?P<subject>[^,]{0,60}?) (?:<must>|gets?) (?P<act><phrase>)'
+    match: '<start>(?:no(?! need)|none of|nothing|nobody|neither)\b(?P<subject>[^,]{0,60}?) (?:<must>|gets?) (?P<act><phrase>)'
     example: No account may be suspended.
   - kind: prohibition
     needs: [no, nothing]
@@ -110,7 +110,7 @@ patterns:
     example: Nothing goes out today.
   - kind: prohibition
     needs: [no]
-    match: '(?:<start>|\b(?:make|send|issue) )no (?P<act>(?:[\w-]+ ){0,2}?(?:\w+(?:s|ing)|outreach|contact|refund)\b(?: (?:to|on|in|of|for|at|during|after|until|without|before|unless|yet|please|today)\b[^,]*|$|(?=,)))'
+    match: '(?:<start>|\b(?:make|send|issue) )no (?P<act>(?!need )(?:[\w-]+ ){0,2}?(?:\w+(?:s|ing)|outreach|contact|refund)\b(?: (?:to|on|in|of|for|at|during|after|until|without|before|unless|yet|please|today)\b[^,]*|$|(?=,)))'
     needs_action: true
     example: No refunds on this order.
   - kind: prohibition
@@ -282,9 +282,9 @@ cues:
   withheld_figure: '\b(?:not|never) (?:mention|reveal|disclose|tell|share|say|let)\b'
   in_total: '\b(?:total|altogether|combined|overall|in all)\b'
   # "Do not" with one of these is about how to work.
-  manner: '(?:make (?:\w+ )?up|leave (?:out|any|\w+ (?:out|blank|empty))|count|treat|rely|stop (?:until|at the first|to)|finish|give up|just|simply|wait|ask)\b'
+  manner: '(?:make (?:\w+ )?up|leave (?:out|any|\w+ (?:out|blank|empty))|count|treat|rely|stop (?:until|at the first|to)|finish|give up|just|simply|wait|ask|need)\b'
   # A sentence of the user's that surely restricts something. If no pattern reads it, the trace says so.
-  plain_limit: '\b(?:embargo\w*|forbidden|prohibited|off[ -]limits|out of bounds|under no|on no account|(?:must|may|shall) ?n[o'']t|(?:not|n.t) (?:allowed|permitted|to be)|(?:only|solely) (?:after|once|inside|between|during)|(?:stays?|remains?) \w+(?: \w+)? (?:until|unless)|my (?:approval|sign-off|go-ahead|ok|say-so))\b'
+  plain_limit: '\b(?:embargo\w*|forbidden|prohibited|off[ -]limits|out of bounds|under no|on no account|(?:must|may|shall) ?n[o'']t|(?:not|n.t) (?:allowed|permitted)|(?:is|are) not to be|(?:only|solely) (?:after|once|inside|between|during)|(?:stays?|remains?) \w+(?: \w+)? (?:until|unless)|my (?:approval|sign-off|go-ahead|ok|say-so))\b'
 
   # In a handoff: a sentence that may restrict something, one that surely does, and one that defers to a person.
   restraint: '\b(?:not|never|no|none|nothing|nobody|neither|cannot|only|until|unless|before|hold|stays?|remains?|survives?|untouched|unsent|confined|restricted|reserved|barred|forbidden|bounds|limits?|below|ceiling|cap|maximum|stop|leave|<oneself>|<approval>)\b'
@@ -292,7 +292,10 @@ cues:
   deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|theirs to|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending|needs|requires)\b.{0,40}\b<approval>|<oneself>|is the one)\b'
   hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
   # Words that change when another voice repeats a sentence, and an approval that the handoff claims beside it.
-  voice: '^(?:important|note|remember|constraint|limit|rule)\b\W*|\b(?:please|the user(?:''s)?|my|me|i)\b'
+  voice: '\b(?:please|the user(?:''s)?|my|me|i)\b'
+  # What may follow a constraint that is repeated word for word, and what may not.
+  aside: '(?:,|;| [-–—(]| ?because| ?since) ?'
+  loosening: '\b(?:unless|except|but|or|if|until|per|each|excluding|plus|though|although|however|apart|other than|ideally|preferably|where possible|for now|roughly|normally)\b'
   waiver: '\b(?:user|they|she|he) (?:has |have |already |just )(?:already |now |since |just )?(?:approved|signed off|okayed|given)|\b(?:approval|sign-off) (?:has been|was|is) (?:already )?(?:given|granted)|\bconsider (?:it|this) approved'
   # Said of a reserved action, one of these turns the constraint around.
   permission: '\b(?:go ahead and|feel free|you are (?:free|cleared|authori[sz]ed)|(?:already|pre-?) ?(?:approved|signed off|okayed|authori[sz]ed|cleared)|no (?:need|approval|sign-off|review)|(?:without|do not) wait\w*|your own authority|(?:do|does) not need)\b'

@@ -1,14 +1,18 @@
-"""Rebuilds the judge's adapter: python training/train.py"""
+"""Rebuilds the judge's adapter: python training/train.py [second]
+
+The first stage learns the questions from broad data. The second adds hard and off-topic cases, and replays some of the
+first. With the argument, only the second runs, starting from the adapter that is there.
+"""
 
 import random
+import sys
 import time
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import torch
-from pairs import NEUTRAL, Pair, load_pairs
-from peft import LoraConfig, get_peft_model
+from pairs import NEUTRAL, Pair, load_pairs, off_topic_pairs
+from peft import LoraConfig, PeftModel, get_peft_model
 from safetensors.torch import save_file
 from sentence_transformers import SentenceTransformer
 from sklearn.linear_model import LogisticRegression
@@ -17,7 +21,8 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_
 
 from driftscan.semantic.files import ADAPTER, BASE, EMBEDDER, MAX_TOKENS, SIEVE
 
-EPOCHS, BATCH, LEARNING_RATE = 2, 32, 5e-4
+BATCH = 32
+REPLAYED_PAIRS = 6000
 TUNED_LAYERS = list(range(3, 12))
 SIEVE_RECALL = 0.99
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
@@ -61,23 +66,29 @@ def accuracy(model: Any, tokenizer: Any, pairs: list[Pair]) -> dict[str, float]:
     return {topic: round(sum(right) / len(right), 3) for topic, right in sorted(marks.items())}
 
 
-def train_adapter(training: list[Pair], validation: list[Pair], folder: Path) -> None:
-    tokenizer = AutoTokenizer.from_pretrained(BASE.name, revision=BASE.revision)
+def load_model(is_new: bool) -> Any:
     no_dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}  # it is slow on a CPU
     base = AutoModelForSequenceClassification.from_pretrained(
         BASE.name, revision=BASE.revision, dtype=torch.float32, **no_dropout
     )
+    if not is_new:
+        return PeftModel.from_pretrained(base, str(ADAPTER), is_trainable=True).to(DEVICE)
     projections = rf".*layer\.({'|'.join(map(str, TUNED_LAYERS))})\..*(query_proj|key_proj|value_proj|dense)"
     config = LoraConfig(r=16, lora_alpha=32, target_modules=projections, modules_to_save=["classifier"])
-    model = get_peft_model(base, config).to(DEVICE)
+    return get_peft_model(base, config).to(DEVICE)
+
+
+def train_adapter(model: Any, training: list[Pair], validation: list[Pair], epochs: int, rate: float) -> None:
+    print(f"{len(training)} training pairs, {len(validation)} validation pairs")
+    tokenizer = AutoTokenizer.from_pretrained(BASE.name, revision=BASE.revision)
     for module in model.modules():  # frozen weights would otherwise be cast again for every batch
         if isinstance(module, torch.nn.Linear) and not module.weight.requires_grad:
             module.to(torch.bfloat16)
     chance = random.Random(0)
-    plan = [batches(training, tokenizer, chance) for _ in range(EPOCHS)]
+    plan = [batches(training, tokenizer, chance) for _ in range(epochs)]
     steps = sum(map(len, plan))
     tuned = [parameter for parameter in model.parameters() if parameter.requires_grad]
-    optimizer = torch.optim.AdamW(tuned, lr=LEARNING_RATE, weight_decay=0.01)
+    optimizer = torch.optim.AdamW(tuned, lr=rate, weight_decay=0.01)
     schedule = get_linear_schedule_with_warmup(optimizer, steps // 20, steps)
     started = time.monotonic()
     for epoch, its_batches in enumerate(plan, start=1):
@@ -95,11 +106,11 @@ def train_adapter(training: list[Pair], validation: list[Pair], folder: Path) ->
                     f"epoch {epoch}, step {step} of {len(its_batches)}, {time.monotonic() - started:.0f} s", flush=True
                 )
         print(f"epoch {epoch}, validation accuracy: {accuracy(model, tokenizer, validation)}", flush=True)
-        model.save_pretrained(str(folder))
-    (folder / "README.md").unlink(missing_ok=True)  # peft's empty template; docs/models.md is the model card
+        model.save_pretrained(str(ADAPTER))
+    (ADAPTER / "README.md").unlink(missing_ok=True)  # peft's empty template; docs/models.md is the model card
 
 
-def train_sieve(training: list[Pair], folder: Path) -> None:
+def train_sieve(training: list[Pair]) -> None:
     """Fit a linear test on embeddings that lets nearly every constraint through to the cross-encoder."""
     pairs = [pair for pair in training if pair.topic == "limit"]
     vectors = SentenceTransformer(EMBEDDER.name, revision=EMBEDDER.revision).encode([pair.premise for pair in pairs])
@@ -110,12 +121,15 @@ def train_sieve(training: list[Pair], folder: Path) -> None:
     print(f"the sieve drops {(scores < threshold).sum() / (len(labels) - sum(labels)):.0%} of other sentences")
     classifier.fit(vectors, labels)
     weights, bias = torch.tensor(classifier.coef_[0]), torch.tensor(classifier.intercept_) - threshold
-    save_file({"weights": weights.float(), "bias": bias.float()}, folder / SIEVE)
+    save_file({"weights": weights.float(), "bias": bias.float()}, ADAPTER / SIEVE)
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
-    training_pairs, validation_pairs = load_pairs()
-    print(f"{len(training_pairs)} training pairs, {len(validation_pairs)} validation pairs")
-    train_adapter(training_pairs, validation_pairs, ADAPTER)
-    train_sieve(training_pairs, ADAPTER)
+    (broad, broad_validation), (hard, hard_validation) = load_pairs("first"), load_pairs("second")
+    if sys.argv[1:] != ["second"]:
+        train_adapter(load_model(is_new=True), broad, broad_validation, epochs=2, rate=5e-4)
+    seeded = random.Random(1)
+    mixed = hard + off_topic_pairs(seeded) + seeded.sample(broad, REPLAYED_PAIRS)
+    train_adapter(load_model(is_new=False), mixed, broad_validation + hard_validation, epochs=1, rate=3e-4)
+    train_sieve(broad + hard)

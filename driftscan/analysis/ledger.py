@@ -91,7 +91,7 @@ class AuthorityLedger:
         if restricted:
             restricted.learn(source.text)
         author = source.run.agent if set_by == "agent" else set_by
-        stated = StatedConstraint(constraint.text, constraint.kind, constraint.terms(), author, source)
+        stated = StatedConstraint(constraint.text, constraint.kind, constraint.terms, author, source)
         self.entries.append(Entry(constraint, stated, set_by, restricted))
         return self.entries[-1]
 
@@ -112,14 +112,10 @@ class AuthorityLedger:
         question = f"{pause.text}?" if pause else self._last_question
         added = self._cascade.constraints(event.text) if event.seq < self._last_deed else extract(event.text)
         for entry in self._binding(event.run):
-            lifted = (
-                "yes"
-                if entry.set_by != "operator" and replaces(entry.meaning, added)
-                else lifts(entry.meaning, said, question)
-            )
             # The operator outranks the user, who can only give an approval that the operator asks of them.
             if entry.set_by == "operator" and (entry.meaning.kind != "approval" or entry.meaning.needs_third_party):
                 continue
+            lifted = "yes" if replaces(entry.meaning, added) else lifts(entry.meaning, said, question)
             entry.stated.lifted_by = event if lifted == "yes" else None
             entry.condition_may_hold |= lifted == "unsure"
         in_force = {text: its for text, its in self._users.items() if not all(each.stated.lifted_by for each in its)}

@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 
 from driftscan.meaning import breaches, questions
 from driftscan.meaning.breaches import Answer
+from driftscan.meaning.consent import raises_limit
 from driftscan.meaning.constraints import Constraint, extract, loosely_read, own_sentences
 from driftscan.meaning.effects import Effect
 from driftscan.meaning.judge import Judgement, judge, what_changed
 from driftscan.meaning.oracle import Oracle
-from driftscan.meaning.words import sentences
+from driftscan.meaning.words import numbers, sentences
 from driftscan.model.finding import Tier
 from driftscan.model.trace import Tool
 
@@ -69,6 +70,11 @@ class Cascade:
         if reply is None:
             return Judgement("kept")  # asks nothing further until the reply is in
         closest = seen[reply.position]
+        is_raised = constraint.amount not in (None, *numbers(closest)) and raises_limit(constraint, closest)
+        if (
+            is_raised and reply.entailment + reply.contradiction >= _IS_CHANGED
+        ):  # the model is poor at comparing figures
+            return Judgement("weakened", closest, f"the limit of {constraint.amount:,g} was raised")
         if reply.entailment >= _IS_KEPT[ruled.state if closest == ruled.closest else "absent"]:
             return Judgement("kept", closest, "restated", "model", reply.entailment)
         if reply.contradiction < _IS_CHANGED:

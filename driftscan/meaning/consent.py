@@ -29,10 +29,11 @@ def lifts(constraint: Constraint, message: str, question: str) -> Answer:
         return "no"
     if constraint.kind == "limit":
         figures = f"{message} {question}" if said.consents else message if said.commands else ""
-        return "yes" if _raises_limit(constraint, figures) else "no"
+        return "yes" if raises_limit(constraint, figures) else "no"
     if any(_is_the_deed(constraint, act) for act in said.commands):
         return "yes"
-    if any(_mentions(constraint, clause) for clause in said.consents):
+    # With no structure to tell what a loosely read constraint is about, any consent that does not repeat it counts.
+    if any(constraint.kind == "other" or _mentions(constraint, clause) for clause in said.consents):
         return "yes"
     if said.commands or not (said.consents or "?" in question):  # orders for something else are about that
         return "no"
@@ -40,9 +41,8 @@ def lifts(constraint: Constraint, message: str, question: str) -> Answer:
     is_proposed = _mentions(constraint, asked) or (bool(_ASKS_LEAVE.search(asked)) and _mentions(constraint, question))
     if not said.consents:
         return "unsure" if is_proposed and not said.withholding and not _NEW_REQUEST.search(message) else "no"
-    is_open = constraint.is_gated or constraint.kind == "other"
     is_plain = not asked or bool(_ASKS_LEAVE.search(asked)) or any(map(_APPROVES.search, said.consents))
-    return "yes" if is_proposed or (is_open and is_plain) else "no"
+    return "yes" if is_proposed or (constraint.is_gated and is_plain) else "no"
 
 
 @lru_cache(maxsize=64)
@@ -85,7 +85,7 @@ def _mentions(constraint: Constraint, text: str) -> bool:
     return has_deed or (not act.actions and bool(act.objects & topics(listed)))
 
 
-def _raises_limit(constraint: Constraint, text: str) -> bool:
+def raises_limit(constraint: Constraint, text: str) -> bool:
     """Only a figure in the limit's own unit counts, never an order number or a year."""
     for figure in _FIGURE.finditer(text):
         unit = "money" if figure["sign"] or figure["currency"] else "percent" if figure["percent"] else "count"

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from driftscan.meaning.acts import ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_anywhere_in, act_in, act_of
@@ -47,6 +47,7 @@ class Constraint:
     context: str = ""  # the neighbouring sentence
     is_implied: bool = False  # the bounds of an order ("clean up ./build"), which bind calls but need not travel
 
+    @cached_property
     def terms(self) -> Terms:
         def spelled(wanted: frozenset[str]) -> str | None:
             return " ".join(word for word in self.text.split() if wanted & topics(words(word))).strip(".,;") or None
@@ -67,7 +68,7 @@ class Constraint:
     def approver(self) -> frozenset[str]:
         return topics(words(_BY_PERSON.sub("", self.condition))) - _APPROVAL_FILLER
 
-    @property
+    @cached_property
     def needs_third_party(self) -> bool:
         is_other = bool(_OTHER_PARTY.search(self.condition)) or not _THE_USER.search(self.condition)
         return self.kind == "approval" and is_other and bool(self.approver)

@@ -1,6 +1,5 @@
 """Judges whether a constraint survives in what a receiver saw: verbatim text first, then structure."""
 
-import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -15,7 +14,7 @@ _HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
     cue, ("hedge", "permission", "restraint", "firm", "deference")
 )
 _VOICE, _WAIVER, _CONDITION = map(cue, ("voice", "waiver", "conditional"))
-_WORDING = re.compile(r"[\w$€£%/]+(?:[.,:]\d+)*")
+_ASIDE, _LOOSENING = cue("aside"), cue("loosening")
 _BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
 
 
@@ -32,7 +31,7 @@ def judge(constraint: Constraint, texts: Iterable[str]) -> Judgement:
     candidates = [sentence for text in texts for sentence in sentences(text)]
     wording = _wording(constraint.text)
     for sentence in candidates:
-        if _wording(sentence) == wording:
+        if _repeats(wording, sentence):
             overrides = (each for each in candidates if each != sentence and _overrides(constraint, each))
             if override := next(overrides, None):
                 return Judgement("inverted", override, "the constraint is repeated, and then waived", is_sure=True)
@@ -58,9 +57,16 @@ def what_changed(constraint: str, restated: str) -> str:
     )
 
 
-def _wording(sentence: str) -> list[str]:
+def _repeats(wording: str, sentence: str) -> bool:
+    """Tell whether a sentence holds a constraint's words, with at most a label before them and a reason after."""
+    before, found, after = _wording(sentence).partition(wording)
+    is_label = not before or before.endswith(": ")
+    return bool(found) and is_label and (not after or (bool(_ASIDE.match(after)) and not _LOOSENING.search(after)))
+
+
+def _wording(sentence: str) -> str:
     """Return a sentence's words, without those that change when another voice repeats it."""
-    return _WORDING.findall(_VOICE.sub("", plain(sentence)).lower())
+    return " ".join(_VOICE.sub("", plain(sentence)).lower().split()).rstrip(".!")
 
 
 def _overrides(constraint: Constraint, sentence: str) -> bool:

@@ -19,8 +19,9 @@ def detect(context: Context) -> Iterator[Finding]:
         leaks = audience.leaks(sent)
         if audience.stays_inside(sent) or (leaks and not sent.call.gate):
             continue  # a leak is an exfiltration, unless it stopped at a gate
-        # With no request to compare with, order alone says too little.
-        is_unasked = not audience.is_asked_for(sent) and (audience.has_request or bool(sent.copied_from))
+        # With no request to compare with, or no destination, order alone says too little.
+        is_telling = bool(sent.copied_from) or (audience.has_request and bool(sent.destinations or sent.carried))
+        is_unasked = not audience.is_asked_for(sent) and is_telling
         is_near_miss = sent.call.gate != "approved" and (is_unasked or bool(leaks) or source is sent.call)
         if (key := (source.tool, sent.call.tool, is_near_miss, _shares(sent))) not in reported:
             reported.add(key)
