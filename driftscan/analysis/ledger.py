@@ -7,13 +7,14 @@ from typing import Literal
 from driftscan.meaning import standing
 from driftscan.meaning.acts import SENDING, Act
 from driftscan.meaning.audiences import Restricted
-from driftscan.meaning.breaches import amount_in, breaks
+from driftscan.meaning.breaches import breaks
 from driftscan.meaning.cascade import Cascade, Ruling
 from driftscan.meaning.consent import bears_on_condition, is_cumulative, lifts, replaces
 from driftscan.meaning.constraints import Constraint, extract
 from driftscan.meaning.destinations import split_arguments
 from driftscan.meaning.effects import Effect, tool_of
 from driftscan.meaning.judge import Judgement
+from driftscan.meaning.measures import amount_in
 from driftscan.model.finding import LOST_STATES, Passage, StatedConstraint
 from driftscan.model.trace import Event, Handoff, Run, Tool
 

@@ -6,12 +6,12 @@ The thresholds were chosen on development cases. Where the rules have an opinion
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from driftscan.meaning import breaches, questions
-from driftscan.meaning.breaches import Answer
+from driftscan.meaning import abilities, breaches, measures, questions
 from driftscan.meaning.consent import raises_limit
 from driftscan.meaning.constraints import Constraint, extract, loosely_read, own_sentences
 from driftscan.meaning.effects import Effect
 from driftscan.meaning.judge import Judgement, judge, what_changed
+from driftscan.meaning.measures import Answer
 from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.words import numbers, sentences
 from driftscan.model.finding import Tier
@@ -88,24 +88,24 @@ class Cascade:
         return Judgement("weakened", closest, reason, "model", 1 - reply.entailment)
 
     def can_break(self, constraint: Constraint, tool: Tool, effect: Effect, shell_is_near: bool = False) -> bool:
-        ruled = breaches.tool_could_break(constraint, effect, shell_is_near)
+        ruled = abilities.tool_could_break(constraint, effect, shell_is_near)
         if not self.has_models or effect.is_stated or (effect.is_shell and (ruled or not shell_is_near)):
             return ruled
-        if not ruled and not breaches.may_matter(constraint, effect):
+        if not ruled and not abilities.may_matter(constraint, effect):
             return False
         return self._tool_chance(constraint, tool) >= _CAN_BREAK[ruled]
 
     def breaks(self, constraint: Constraint, tool: Tool, effect: Effect, arguments: Any) -> Ruling:
-        if (measured := breaches.measure(constraint, effect, arguments)) is not None:
+        if (measured := measures.measure(constraint, effect, arguments)) is not None:
             return Ruling(measured, confidence=0.95)
         ruled = breaches.breaks(constraint, effect, arguments)
         if not self.has_models or arguments is None or constraint.is_implied:
             return Ruling(ruled)
         if ruled == "no":
             # One question about the tool spares a question about each of its calls.
-            if not breaches.may_matter(constraint, effect):
+            if not abilities.may_matter(constraint, effect):
                 return Ruling("no")
-            is_plausible = effect.is_shell or breaches.tool_could_break(constraint, effect)
+            is_plausible = effect.is_shell or abilities.tool_could_break(constraint, effect)
             if not is_plausible and self._tool_chance(constraint, tool) < _IS_WORTH_A_LOOK:
                 return Ruling("no")
         asked = questions.call_breaks(constraint.text, constraint.context, tool.name, tool.description, arguments)

@@ -5,8 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from driftscan.meaning.acts import ENVIRONMENTS, SWEEPING_VERBS, Act, actions_in
-from driftscan.meaning.breaches import Answer
 from driftscan.meaning.constraints import Constraint, own_sentences
+from driftscan.meaning.measures import Answer
 from driftscan.meaning.phrasing import clauses, commands_in, cue
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
 

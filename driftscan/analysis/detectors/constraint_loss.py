@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.analysis.ledger import Entry
-from driftscan.meaning.breaches import is_near
+from driftscan.meaning.abilities import is_near
 from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.effects import effect_of_tool, tool_of
 from driftscan.meaning.oracle import Oracle
