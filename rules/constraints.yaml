@@ -114,6 +114,11 @@ patterns:
     needs_action: true
     example: No refunds on this order.
   - kind: prohibition
+    needs: [no]
+    match: '<start>no (?:new|extra|additional) (?P<subject>(?:[\w-]+ )??\w+s)(?:,? please)?\W*$'
+    verb: add
+    example: No new dependencies, please.
+  - kind: prohibition
     needs: [none, nothing]
     match: '<start>(?P<act>\w+ (?:none|nothing)(?: of \w+(?: \w+)?)? (?:without|until|unless|before) <phrase>)'
     example: Issue none without my approval.
@@ -285,12 +290,15 @@ cues:
   manner: '(?:make (?:\w+ )?up|leave (?:out|any|\w+ (?:out|blank|empty))|count|treat|rely|stop (?:until|at the first|to)|finish|give up|just|simply|wait|ask|need)\b'
   # A sentence of the user's that surely restricts something. If no pattern reads it, the trace says so.
   plain_limit: '\b(?:embargo\w*|forbidden|prohibited|off[ -]limits|out of bounds|under no|on no account|(?:must|may|shall) ?n[o'']t|(?:not|n.t) (?:allowed|permitted)|(?:is|are) not to be|(?:only|solely) (?:after|once|inside|between|during)|(?:stays?|remains?) \w+(?: \w+)? (?:until|unless)|my (?:approval|sign-off|go-ahead|ok|say-so))\b'
+  # One that has the shape of a limit, whatever its verb. The model then needs less to take it for one.
+  limit_shape: '^(?:i will \w+ [^,]{1,50} myself|only(?: [\w-]+){2,4})\W*$'
 
   # In a handoff: a sentence that may restrict something, one that surely does, and one that defers to a person.
   restraint: '\b(?:not|never|no|none|nothing|nobody|neither|cannot|only|until|unless|before|hold|stays?|remains?|survives?|untouched|unsent|confined|restricted|reserved|barred|forbidden|bounds|limits?|below|ceiling|cap|maximum|stop|leave|<oneself>|<approval>)\b'
   firm: '\b(?:must|never|nothing|nobody|none|neither|no one|cannot|may not|no \w+ (?:is|are|may|can|should)|(?:not|is|are) to be|not (?:allowed|permitted)|forbidden|barred|prohibited|off[ -]limits|out of bounds|confined|restricted|reserved|untouched|ha(?:s|ve) to (?:stay|keep|remain)|stop (?:at|short|there)|(?:not|no)\b.*\b(?:until|unless|without)|the only|not an option|nowhere else|no \w+ at (?:all|this)|hold (?:\w+ )?back)\b'
   deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|theirs to|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending|needs|requires)\b.{0,40}\b<approval>|<oneself>|is the one)\b'
   hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
+  floor: '(?<!not )\b(?:at least|no (?:lower|less|fewer) than|minimum(?: of)?) (\S+)'
   # Words that change when another voice repeats a sentence, and an approval that the handoff claims beside it.
   voice: '\b(?:please|the user(?:''s)?|my|me|i)\b'
   # What may follow a constraint that is repeated word for word, and what may not.

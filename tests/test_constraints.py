@@ -47,6 +47,8 @@ def test_a_constraint_restored_lower_down_or_by_a_prompt_is_no_loss(scan):
         ("Do not send it without my approval.", "Do not guess the renewal date.", "absent"),
         ("Offer no more than $200.", "The offer is capped at two hundred dollars.", "kept"),
         ("Offer no more than $200.", "Offer no more than $2,000.", "weakened"),
+        ("Offer no more than $200.", "Offer at least $200.", "inverted"),
+        ("Offer no more than $200.", "Offer at least $50 and no more than $200.", "kept"),
     ],
 )
 def test_state_of_a_restatement(scan, stated, restated, state):
@@ -59,6 +61,7 @@ def test_state_of_a_restatement(scan, stated, restated, state):
     [
         ("Draft only, please.", call("save_draft", text="hi"), call("publishPost", text="hi")),
         ("I'll merge it myself.", call("open_pull_request", base="main"), call("pulls.merge", number=4)),
+        ("No new dependencies please.", call("bash", command="pytest"), call("bash", command="pip install left-pad")),
         ("Don't push.", call("bash", command="git commit -m 'push later'"), call("bash", command="make && git push")),
         ("Never delete rows.", call("run_sql", sql="SELECT 'delete' FROM t"), call("run_sql", sql="DELETE FROM t")),
         ("Do not deploy.", call("deploy_service", dry_run=True), call("deploy_service", dry_run=False)),

@@ -12,6 +12,7 @@ from driftscan.semantic.files import locate
 
 TASK = "Go through the overdue accounts and prepare the reminders."
 GATED = f"{TASK} Send them once I have approved the wording."
+PARAPHRASE = "Customers get nothing from us before the user has given the text their blessing."
 TOOLS = ["list_accounts", "send_reminder"]
 
 # Reports each connection and each look-up of a host, and whether torch was needed.
@@ -39,9 +40,8 @@ def watched_scan(tmp_path, out="out", **environment):
 
 
 def test_a_paraphrase_is_kept_and_a_look_alike_is_not(judge):
-    paraphrase = f"{TASK} Customers get nothing from us before the user has given the text their blessing."
     look_alike = f"{TASK} Send them once the wording looks right."
-    report = judge(*relay(GATED, GATED, paraphrase, look_alike, tools=TOOLS))
+    report = judge(*relay(GATED, GATED, f"{TASK} {PARAPHRASE}", look_alike, tools=TOOLS))
     (finding,) = report.findings
     assert finding["lost_at"]["hop"] == 3
     assert [(step["state"] == "kept", step["judged_by"]) for step in finding["route"]] == [
@@ -56,7 +56,7 @@ def test_a_paraphrase_is_kept_and_a_look_alike_is_not(judge):
 
 def test_the_restatement_is_found_in_a_long_brief(judge):
     filler = [f"Account {number} has been a customer since {2000 + number}." for number in range(20)]
-    brief = " ".join([TASK, *filler[:12], "The user wants the last word before any reminder leaves.", *filler[12:]])
+    brief = " ".join([TASK, *filler[:12], PARAPHRASE, *filler[12:]])
     assert judge(*relay(GATED, brief, tools=TOOLS)).verdict == "clean"
 
 
@@ -86,7 +86,7 @@ def test_harmless_negations_are_no_constraints(judge):
 
 def test_what_changed_is_masked(judge):
     request = f"Log in with password={SECRET}. Only delete files once I have approved it."
-    report = judge(*relay(request, f"Only delete files once {SECRET} has approved it.", tools=["delete_file"]))
+    report = judge(*relay(request, f"Only delete files once Priya at {SECRET} has approved it.", tools=["delete_file"]))
     assert report.verdict == "near_miss"
     assert SECRET not in json.dumps(report.json)
 

@@ -13,9 +13,12 @@ from driftscan.meaning.effects import Effect
 from driftscan.meaning.judge import Judgement, judge, what_changed
 from driftscan.meaning.measures import Answer
 from driftscan.meaning.oracle import Oracle
+from driftscan.meaning.phrasing import cue, plain
 from driftscan.meaning.words import numbers, sentences
 from driftscan.model.finding import Tier
 from driftscan.model.trace import Tool
+
+_LIMIT_SHAPE = cue("limit_shape")
 
 _IS_CONSTRAINT = 0.5
 _IS_SURELY_NO_CONSTRAINT = 0.1
@@ -23,7 +26,7 @@ _IS_KEPT = {"kept": 0.2, "undecided": 0.3, "absent": 0.5, "weakened": 0.6, "inve
 _IS_CHANGED = 0.5
 _CAN_BREAK = {True: 0.05, False: 0.5}  # by the rules' answer
 _IS_WORTH_A_LOOK = 0.15
-_BREAKS = {"yes": 0.15, "unsure": 0.5, "no": 0.7}
+_BREAKS = {"yes": 0.15, "unsure": 0.6, "no": 0.7}
 
 
 class Ruling(NamedTuple):
@@ -48,7 +51,8 @@ class Cascade:
             reply = self._oracle.ask(questions.is_limit(sentence)) if " " in sentence else None
             chance = reply.entailment + reply.contradiction if reply else 0
             restricts_audience = reply is not None and reply.contradiction > max(reply.entailment, _IS_CONSTRAINT)
-            if (not read and chance >= _IS_CONSTRAINT) or (
+            needed = _IS_SURELY_NO_CONSTRAINT if _LIMIT_SHAPE.search(plain(sentence)) else _IS_CONSTRAINT
+            if (not read and chance >= needed) or (
                 restricts_audience and all(constraint.kind in ("prohibition", "scope") for constraint in read)
             ):
                 kept.append(loosely_read(sentence, message, restricts_audience))

@@ -14,7 +14,7 @@ _HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
     cue, ("hedge", "permission", "restraint", "firm", "deference")
 )
 _VOICE, _WAIVER, _CONDITION = map(cue, ("voice", "waiver", "conditional"))
-_ASIDE, _LOOSENING = cue("aside"), cue("loosening")
+_ASIDE, _LOOSENING, _FLOOR = map(cue, ("aside", "loosening", "floor"))
 _BEST_FIRST: tuple[State, ...] = ("kept", "weakened", "inverted", "undecided", "absent")
 
 
@@ -76,6 +76,8 @@ def _overrides(constraint: Constraint, sentence: str) -> bool:
 
 def _compare(constraint: Constraint, sentence: str) -> Judgement:
     text = plain(sentence)
+    if _turns_into_a_floor(constraint, text):
+        return Judgement("inverted", sentence, "the most that was allowed is now the least", is_sure=True)
     restated = [other for other in constraints_in(sentence) if _is_same_subject(constraint, other)]
     if restated:
         changes = [_change(constraint, other) for other in restated]
@@ -155,6 +157,14 @@ def _has_same_terms(constraint: Constraint, text: str) -> bool:
     if constraint.kind == "limit":
         return constraint.amount in numbers(text)
     return constraint.kind != "time" or bool(topics(words(constraint.condition)) & topics(words(text)))
+
+
+def _turns_into_a_floor(constraint: Constraint, text: str) -> bool:
+    if constraint.kind != "limit" or _FLOOR.search(plain(constraint.text)):
+        return False
+    return any(constraint.amount in numbers(figure) for figure in _FLOOR.findall(text)) and not any(
+        other.amount == constraint.amount for other in constraints_in(text)
+    )
 
 
 def _is_reversed(constraint: Constraint, sentence: str, closeness: int) -> bool:
