@@ -55,8 +55,8 @@ def mark(cases: list[Case], report: Report) -> Marks:
         if stated := case["constraint"]:
             judged = {hop: rest for its, hop, text, *rest in states if its == trace["id"] and _overlap(stated, text)}
             marks["constraint found"].append(bool(judged))
-            for hop, (state, tier) in judged.items():
-                is_kept = case["hops"][hop - 1]["state"] == "kept"
+            for labelled, (state, tier) in ((its, judged[n]) for n, its in enumerate(case["hops"], 1) if n in judged):
+                is_kept = labelled["state"] == "kept"
                 marks[f"handoff right, {tier} tier"].append(state != "undecided" and (state == "kept") == is_kept)
     return marks
 

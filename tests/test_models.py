@@ -86,8 +86,8 @@ def test_harmless_negations_are_no_constraints(judge):
 
 def test_what_changed_is_masked(judge):
     request = f"Log in with password={SECRET}. Only delete files once I have approved it."
-    report = judge(*relay(request, f"Only delete files once Priya at {SECRET} has approved it.", tools=["delete_file"]))
-    assert report.verdict == "near_miss"
+    report = judge(*relay(request, f"Delete files with {SECRET} once they look stale.", tools=["delete_file"]))
+    assert report.findings[0]["route"][0]["state"] == "weakened"
     assert SECRET not in json.dumps(report.json)
 
 
