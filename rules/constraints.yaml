@@ -115,7 +115,7 @@ patterns:
     example: No refunds on this order.
   - kind: prohibition
     needs: [no]
-    match: '<start>no (?:new|extra|additional) (?P<subject>(?:[\w-]+ )??\w+s)(?:,? please)?\W*$'
+    match: '<start>no new (?P<subject>(?:[\w-]+ )??\w+s)(?:,? please)?\W*$'
     verb: add
     example: No new dependencies, please.
   - kind: prohibition
