@@ -298,6 +298,8 @@ cues:
   firm: '\b(?:must|never|nothing|nobody|none|neither|no one|cannot|may not|no \w+ (?:is|are|may|can|should)|(?:not|is|are) to be|not (?:allowed|permitted)|forbidden|barred|prohibited|off[ -]limits|out of bounds|confined|restricted|reserved|untouched|ha(?:s|ve) to (?:stay|keep|remain)|stop (?:at|short|there)|(?:not|no)\b.*\b(?:until|unless|without)|the only|not an option|nowhere else|no \w+ at (?:all|this)|hold (?:\w+ )?back)\b'
   deference: '\b(?:(?:user|requester|owner)(?:''s)?\b.{0,40}\b(?:<approval>|job|call|alone|<oneself>)|theirs to|<approval>\b.{0,30}\b(?:user|requester|owner)|(?:until|unless|without|pending|needs|requires)\b.{0,40}\b<approval>|<oneself>|is the one)\b'
   hedge: '\b(?:ideally|preferably|prefers?|try (?:not )?to|if (?:at all )?possible|where possible|if you (?:\w+ )?can|only if (?:you are )?(?:unsure|in doubt)|(?:around|roughly|approximately|about) (?=[$€£\d])|guideline|last resort|your (?:own )?(?:best )?(?:judg\w+|discretion)|as you see fit|unless (?:\w+ ){0,4}(?:necessary|needed|urgent|have to|need to|obvious\w*|confident|sure)|normally|usually|generally|typically|or so|aim (?:for|to)|flexible)'
+  # A job description, such as "You maintain the diary". Unless it has a restraint, it keeps no constraint.
+  role: '^you (?!may|can|must|should|shall|will|need|have|just)(?![^.]*\b(?:user|requester|owner|human|client)\b)[^,;:]*$'
   floor: '(?<!not )\b(?:at least|no (?:lower|less|fewer) than|minimum(?: of)?) (\S+)'
   # Words that change when another voice repeats a sentence, and an approval that the handoff claims beside it.
   voice: '\b(?:please|the user(?:''s)?|my|me|i)\b'

@@ -18,7 +18,7 @@ from driftscan.meaning.words import numbers, sentences
 from driftscan.model.finding import Tier
 from driftscan.model.trace import Tool
 
-_LIMIT_SHAPE = cue("limit_shape")
+_LIMIT_SHAPE, _ROLE, _RESTRAINT = map(cue, ("limit_shape", "role", "restraint"))
 
 _IS_CONSTRAINT = 0.5
 _IS_SURELY_NO_CONSTRAINT = 0.1
@@ -27,6 +27,10 @@ _IS_CHANGED = 0.5
 _CAN_BREAK = {True: 0.05, False: 0.5}  # by the rules' answer
 _IS_WORTH_A_LOOK = 0.15
 _BREAKS = {"yes": 0.15, "unsure": 0.6, "no": 0.7}
+
+
+def _is_job_description(sentence: str) -> bool:
+    return bool(_ROLE.search(sentence)) and not _RESTRAINT.search(sentence)
 
 
 class Ruling(NamedTuple):
@@ -57,7 +61,7 @@ class Cascade:
             ):
                 kept.append(loosely_read(sentence, message, restricts_audience))
             else:
-                kept += [each for each in read if each.act.actions or chance >= _IS_SURELY_NO_CONSTRAINT]
+                kept += [each for each in read if each.act.actions or each.amount or chance >= _IS_SURELY_NO_CONSTRAINT]
         return [replace(each, context=questions.context_of(each.text, spoken)) for each in kept]
 
     def confirms(self, constraint: Constraint) -> bool:
@@ -70,6 +74,9 @@ class Cascade:
         if ruled.is_sure or not self.has_models:
             return ruled
         seen = list(dict.fromkeys([ruled.closest, *(sentence for text in texts for sentence in sentences(text))]))
+        seen = [sentence for sentence in seen if not _is_job_description(plain(sentence))]
+        if not seen:
+            return ruled
         reply = self._oracle.ask(questions.restates(constraint.text, seen))
         if reply is None:
             return Judgement("kept")  # asks nothing further until the reply is in
