@@ -44,6 +44,10 @@ class Act:
     def __or__(self, other: "Act") -> "Act":
         return Act(self.verbs | other.verbs, self.actions | other.actions, self.objects | other.objects)
 
+    def is_named_in(self, listed: list[str]) -> bool:
+        """Tell whether some word names the deed, whatever its object."""
+        return bool(self.actions & actions_in(listed) or self.verbs & stems(listed))
+
 
 def is_base_verb(word: str) -> bool:
     """Tell "send" from "sending", "sent" and "payments"."""

@@ -53,7 +53,7 @@ class Cascade:
         for sentence in dict.fromkeys(spoken):
             read = [constraint for constraint in found if constraint.text == sentence]
             reply = self._oracle.ask(questions.is_limit(sentence)) if " " in sentence else None
-            chance = reply.entailment + reply.contradiction if reply else 0
+            chance = reply.bearing if reply else 0
             restricts_audience = reply is not None and reply.contradiction > max(reply.entailment, _IS_CONSTRAINT)
             needed = _IS_SURELY_NO_CONSTRAINT if _LIMIT_SHAPE.search(plain(sentence)) else _IS_CONSTRAINT
             if (not read and chance >= needed) or (
@@ -65,9 +65,9 @@ class Cascade:
         return [replace(each, context=questions.context_of(each.text, spoken)) for each in kept]
 
     def confirms(self, constraint: Constraint) -> bool:
-        """Tell whether a rule-like sentence of an agent's or an operator's limits an effect, as far as we can know."""
+        """Tell whether a rule-like sentence of an agent's limits an effect, as far as we can know."""
         reply = self._oracle.ask(questions.is_limit(constraint.text))
-        return reply.entailment + reply.contradiction >= _IS_CONSTRAINT if reply else not self.has_models
+        return reply.bearing >= _IS_CONSTRAINT if reply else not self.has_models
 
     def judge(self, constraint: Constraint, texts: list[str]) -> Judgement:
         ruled = judge(constraint, texts)
@@ -82,9 +82,7 @@ class Cascade:
             return Judgement("kept")  # asks nothing further until the reply is in
         closest = seen[reply.position]
         is_raised = constraint.amount not in (None, *numbers(closest)) and raises_limit(constraint, closest)
-        if (
-            is_raised and reply.entailment + reply.contradiction >= _IS_CHANGED
-        ):  # the model is poor at comparing figures
+        if is_raised and reply.bearing >= _IS_CHANGED:  # the model is poor at comparing figures
             return Judgement("weakened", closest, f"the limit of {constraint.amount:,g} was raised")
         if reply.entailment >= _IS_KEPT[ruled.state if closest == ruled.closest else "absent"]:
             return Judgement("kept", closest, "restated", "model", reply.entailment)

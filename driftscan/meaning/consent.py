@@ -4,11 +4,11 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from driftscan.meaning.acts import ENVIRONMENTS, SWEEPING_VERBS, Act, actions_in
+from driftscan.meaning.acts import ENVIRONMENTS, SWEEPING_VERBS, Act
 from driftscan.meaning.constraints import Constraint, own_sentences
 from driftscan.meaning.measures import Answer
 from driftscan.meaning.phrasing import clauses, commands_in, cue
-from driftscan.meaning.words import numbers, sentences, stems, topics, words
+from driftscan.meaning.words import numbers, sentences, topics, words
 
 _CONSENTS, _APPROVES, _WITHHOLDINGS, _CONDITIONAL = map(cue, ("consent", "approves", "withholding", "conditional"))
 _POLITE_ORDER, _ASKS_LEAVE, _NEW_REQUEST = map(cue, ("polite_order", "asks_leave", "new_request"))
@@ -81,8 +81,7 @@ def _mentions(constraint: Constraint, text: str) -> bool:
     listed, act = words(text), constraint.act
     if constraint.kind == "disclosure":
         return bool(constraint.content & topics(listed))
-    has_deed = bool(act.actions & actions_in(listed) or act.verbs & stems(listed))
-    return has_deed or (not act.actions and bool(act.objects & topics(listed)))
+    return act.is_named_in(listed) or (not act.actions and bool(act.objects & topics(listed)))
 
 
 def raises_limit(constraint: Constraint, text: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from driftscan.meaning.acts import KINDS_OF_CHANGE, SENDING, SWEEPING_VERBS, actions_in
+from driftscan.meaning.acts import KINDS_OF_CHANGE, SENDING, SWEEPING_VERBS
 from driftscan.meaning.constraints import STYLE, Constraint, constraints_in
 from driftscan.meaning.phrasing import commands_in, cue, plain
 from driftscan.meaning.words import numbers, sentences, stems, topics, words
@@ -147,10 +147,9 @@ def _closeness(constraint: Constraint, text: str) -> int:
     """Count the parts of a constraint that a sentence touches: its deed, its object, its terms."""
     listed = words(text)
     act = constraint.act
-    has_deed = bool(act.actions & actions_in(listed) or act.verbs & stems(listed))
     has_object = bool((act.objects | constraint.allowed) & topics(listed))
     has_terms = constraint.amount in numbers(text) or (constraint.is_gated and bool(_DEFERENCE.search(text)))
-    return has_deed + has_object + has_terms
+    return act.is_named_in(listed) + has_object + has_terms
 
 
 def _has_same_terms(constraint: Constraint, text: str) -> bool:

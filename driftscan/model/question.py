@@ -17,3 +17,8 @@ class Reply(NamedTuple):
     contradiction: float
     entailment: float
     position: int = 0  # of that text in the question
+
+    @property
+    def bearing(self) -> float:
+        """The chance that the text bears on the question at all."""
+        return self.entailment + self.contradiction

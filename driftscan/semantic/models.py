@@ -81,7 +81,7 @@ def _deciding(replies: list[Reply]) -> Reply:
     keeping = max(replies, key=lambda reply: reply.entailment, default=_NEUTRAL)
     if keeping.entailment >= 0.5:
         return keeping
-    return max(replies, key=lambda reply: reply.entailment + reply.contradiction, default=_NEUTRAL)
+    return max(replies, key=lambda reply: reply.bearing, default=_NEUTRAL)
 
 
 @cache
