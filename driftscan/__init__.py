@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from driftscan.model.scan import DriftscanError, OutputError, ScanResult, UsageError
+from driftscan.model.scan import DriftscanError, Limits, OutputError, ScanResult, UsageError
 
-__all__ = ["DriftscanError", "OutputError", "ScanResult", "UsageError", "analyze"]
+__all__ = ["DriftscanError", "Limits", "OutputError", "ScanResult", "UsageError", "analyze"]
 
 
 def analyze(
@@ -15,6 +15,7 @@ def analyze(
     *,
     policy: str | PathLike[str] | None = None,
     models: bool = True,
+    limits: Limits | None = None,
 ) -> ScanResult:
     """Scan log files and folders, and write the report, `findings.json` and the store to `out`.
 
@@ -22,7 +23,8 @@ def analyze(
     Input that cannot be read is listed in the result's `problems`. A missing path or a bad policy raises `UsageError`,
     and an output that cannot be written raises `OutputError`.
     """
-    from driftscan.pipeline import scan  # importing the package stays cheap
+    from driftscan.pipeline import Options, scan  # importing the package stays cheap
 
     listed = [paths] if isinstance(paths, str | PathLike) else paths
-    return scan([Path(path) for path in listed], Path(out), None if policy is None else Path(policy), models)
+    options = Options(None if policy is None else Path(policy), models, limits or Limits())
+    return scan([Path(path) for path in listed], Path(out), options)

@@ -3,6 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from driftscan.ingest.discover import discover, name_of, size_of, stamp_of
 from driftscan.ingest.regroup import regroup
 from driftscan.model.digest import digest
 from driftscan.model.question import Question
-from driftscan.model.scan import STORE, DriftscanError, OutputError, ScanResult, Source, UsageError
+from driftscan.model.scan import STORE, DriftscanError, Limits, OutputError, ScanResult, Source, UsageError
 from driftscan.policy.loading import load_policy
 from driftscan.policy.rules import engine_digest
 from driftscan.policy.user import Policy
@@ -24,35 +25,36 @@ from driftscan.store.queries import Row, agents_seen, last_scan, most_used, tool
 from driftscan.store.update import Update
 from driftscan.work.analyse import Bundle, analyse_bundles
 from driftscan.work.answer import answer
-from driftscan.work.read import Spilled, read_files
+from driftscan.work.read import File, Spilled, read_files
 from driftscan.work.runner import Progress, Runner
 
 
-def scan(
-    paths: list[Path], out: Path, policy_file: Path | None, use_models: bool, progress: Progress = lambda *_: None
-) -> ScanResult:
+@dataclass(frozen=True)
+class Options:
+    policy_file: Path | None = None
+    use_models: bool = True
+    limits: Limits = field(default_factory=Limits)
+    progress: Progress = lambda *_: None
+
+
+def scan(paths: list[Path], out: Path, options: Options) -> ScanResult:
     if not paths:
         raise UsageError("name at least one file or folder")
-    return _scan(paths, out, load_policy(policy_file), use_models, progress)
+    return _scan(paths, out, load_policy(options.policy_file), options)
 
 
-def _scan(paths: list[Path], out: Path, policy: Policy, use_models: bool, progress: Progress) -> ScanResult:
-    files = {name_of(path): path for path in discover(paths)}
-    models = locate() if use_models else None
+def _scan(paths: list[Path], out: Path, policy: Policy, options: Options) -> ScanResult:
+    models = locate() if options.use_models else None
     settings = digest(engine_digest(), policy, models and models.digest())
+    models_state = "used" if models else "missing" if options.use_models else "off"
     try:
-        out.mkdir(parents=True, exist_ok=True)
-        with open_store(out / STORE) as database:
-            update = Update(
-                database,
-                [name_of(path) for path in paths],
-                settings,
-                "used" if models else "missing" if use_models else "off",
-                policy.file,
-            )
-            with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch, closing(Runner(progress)) as runner:
-                files_read = _Scan(files, update, runner, scratch).run(policy, models, settings)
-            stored = last_scan(database)
+        with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch, closing(Runner(options.progress)) as runner:
+            files = discover(paths, scratch)
+            out.mkdir(parents=True, exist_ok=True)
+            with open_store(out / STORE) as database:
+                update = Update(database, [name_of(path) for path in paths], settings, models_state, policy.file)
+                files_read = _Scan(files, update, runner, scratch, options.limits).run(policy, models, settings)
+                stored = last_scan(database)
         write_json(stored, out)
         write_html(stored, out)
     except OSError as error:
@@ -60,22 +62,22 @@ def _scan(paths: list[Path], out: Path, policy: Policy, use_models: bool, progre
     return result_of(stored, out, len(files), files_read)
 
 
-def tools(paths: list[Path], out: Path, policy_file: Path | None, use_models: bool, progress: Progress) -> list[Row]:
+def tools(paths: list[Path], out: Path, options: Options) -> list[Row]:
     """Return the tools in some logs, or with no paths those of the last scan in `out`. No report changes."""
     if paths:
-        with _scanned_aside(paths, load_policy(policy_file), use_models, progress) as database:
+        with _scanned_aside(paths, load_policy(options.policy_file), options) as database:
             return tools_seen(database)
-    if policy_file or not (out / STORE).is_file():
-        lack = "--policy needs logs to apply to" if policy_file else f"{out} holds no scan"
+    if options.policy_file or not (out / STORE).is_file():
+        lack = "--policy needs logs to apply to" if options.policy_file else f"{out} holds no scan"
         raise UsageError(f"{lack}. Name the logs: driftscan tools PATH")
     with open_store(out / STORE) as database:
         return tools_seen(database)
 
 
-def draft(paths: list[Path], to: Path, use_models: bool, progress: Progress) -> None:
+def draft(paths: list[Path], to: Path, options: Options) -> None:
     if to.exists():
         raise UsageError(f"{to} exists. Remove it, or choose another with --to")
-    with _scanned_aside(paths, Policy(), use_models, progress) as database:
+    with _scanned_aside(paths, Policy(), options) as database:
         text = draft_policy(agents_seen(database), tools_seen(database), most_used(database))
     try:
         to.write_text(text, encoding="utf-8")
@@ -84,24 +86,27 @@ def draft(paths: list[Path], to: Path, use_models: bool, progress: Progress) -> 
 
 
 @contextmanager
-def _scanned_aside(paths: list[Path], policy: Policy, use_models: bool, progress: Progress) -> Iterator[Database]:
+def _scanned_aside(paths: list[Path], policy: Policy, options: Options) -> Iterator[Database]:
     with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch:
-        if not any(_scan(paths, Path(scratch), policy, use_models, progress).verdicts.values()):
+        if not any(_scan(paths, Path(scratch), policy, options).verdicts.values()):
             raise DriftscanError("no trace could be read")
         with open_store(Path(scratch, STORE)) as database:
             yield database
 
 
 class _Scan:
-    def __init__(self, files: dict[str, Path], update: Update, runner: Runner, scratch: str) -> None:
-        self._files, self._update, self._runner, self._scratch = files, update, runner, scratch
+    def __init__(self, files: dict[str, Path], update: Update, runner: Runner, scratch: str, limits: Limits) -> None:
+        self._files, self._update, self._runner = files, update, runner
+        self._read_files = partial(read_files, scratch=scratch, limits=limits)
+        self._reading = digest(engine_digest(), limits)
         self._spilled: dict[str, list[Spilled]] = {}
 
     def run(self, policy: Policy, models: ModelFiles | None, settings: str) -> int:
         """Bring the store up to date, and return how many files that had to read."""
         update, stored = self._update, self._update.stamps()
-        changed = {name for name in self._files if stored.get(name) != self._stamp(name)}
-        update.save_sources(self._read(changed), unchanged=self._files.keys() - changed)
+        stamps = {name: self._stamp(name) for name in self._files}
+        unchanged = {name for name, stamp in stored.items() if stamps.get(self._holder(name)) == stamp}
+        update.save_sources(self._read(self._files.keys() - unchanged), unchanged)
         whole = update.whole_bundles()
         while True:
             bundles = regroup(update.fragments(), settings)
@@ -110,7 +115,7 @@ class _Scan:
             unread = {fragment.file for fragments in new.values() for fragment in fragments} - self._spilled.keys()
             if not unread:
                 break
-            update.save_sources(self._read(unread))
+            update.save_sources(self._read(set(map(self._holder, unread))))
         update.replace_bundles(bundles.keys() - new.keys(), new)
         jobs = [
             Bundle(
@@ -123,7 +128,7 @@ class _Scan:
         ]
         self._analyse(jobs, policy, models)
         update.finish()
-        return len(self._spilled)
+        return len(self._spilled.keys() & self._files.keys())
 
     def _analyse(self, jobs: list[Bundle], policy: Policy, models: ModelFiles | None) -> None:
         """A reply can raise new questions, so a bundle goes round until it has none."""
@@ -143,13 +148,21 @@ class _Scan:
                 if job.digest in questions
             ]
 
+    def _holder(self, name: str) -> str:
+        """Return the file that a source is, or the archive that it lies in."""
+        while name and name not in self._files:
+            name = name.rpartition("/")[0]
+        return name
+
     def _stamp(self, name: str) -> str:
-        return f"{engine_digest()} {stamp_of(self._files[name])}"
+        return f"{self._reading} {stamp_of(self._files[name])}"
 
     def _read(self, names: set[str]) -> list[Source]:
-        sized = [((self._files[name], self._stamp(name)), size_of(self._files[name])) for name in sorted(names)]
+        sized = [
+            (File(name, self._files[name], self._stamp(name)), size_of(self._files[name])) for name in sorted(names)
+        ]
         sources = []
-        for batch in self._runner.map("Reading", partial(read_files, scratch=self._scratch), sized):
+        for batch in self._runner.map("Reading", self._read_files, sized):
             for source, spilled in batch:
                 sources.append(source)
                 self._spilled[source.file] = spilled

@@ -12,7 +12,7 @@ import typer
 from driftscan.cli import policy as policies
 from driftscan.cli import rules
 from driftscan.cli.common import FINDINGS_REACHED, SCAN_FAILED, NoModels, PolicyFile, as_exit_codes, console, fail
-from driftscan.model.scan import ScanResult
+from driftscan.model.scan import Limits, ScanResult
 from driftscan.semantic.files import SETTING
 from driftscan.semantic.files import fetch as download
 
@@ -25,6 +25,9 @@ app.add_typer(policies.app, name="policy")
 app.command()(policies.init)
 
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for index.html, findings.json and driftscan.duckdb.")]
+MaxRecord = Annotated[int, typer.Option(metavar="N", help="Refuse a record of more megabytes.")]
+MaxDepth = Annotated[int, typer.Option(metavar="N", help="Refuse a record that is nested deeper.")]
+MaxExpansion = Annotated[int, typer.Option(metavar="N", help="Refuse a packed file that expands more times.")]
 
 
 class FailOn(StrEnum):
@@ -50,16 +53,24 @@ def root(
 @app.command()
 def analyze(
     paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Log files, or folders of them.", readable=False)
+        list[Path],
+        typer.Argument(
+            metavar="PATH...", help="Log files, folders or archives, or - for standard input.", readable=False
+        ),
     ],
     out: Out = Path("reports"),
     policy: PolicyFile = None,
     no_models: NoModels = False,
     fail_on: Annotated[FailOn | None, typer.Option(help="Exit with 1 if a finding is this bad or worse.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if any input cannot be read.")] = False,
+    max_record_mb: MaxRecord = Limits.record_mb,
+    max_depth: MaxDepth = Limits.depth,
+    max_expansion: MaxExpansion = Limits.expansion,
 ) -> None:
-    """Scan LangGraph, OpenAI and MCP logs, and write a report."""
-    result = _scan(paths, out, policy, not no_models)
+    """Scan the logs of agents, and write a report."""
+    with as_exit_codes():
+        limits = Limits(record_mb=max_record_mb, depth=max_depth, expansion=max_expansion)
+    result = _scan(paths, out, policy, not no_models, limits)
     if not any(result.verdicts.values()):
         fail("no trace could be read", SCAN_FAILED)
     if strict and result.problems:
@@ -73,7 +84,7 @@ def demo(out: Out = Path("reports"), no_models: NoModels = False) -> None:
     """Scan the bundled example traces."""
     from driftscan.policy.rules import bundled
 
-    _scan([bundled("fixtures/demo")], out, None, not no_models)
+    _scan([bundled("fixtures/demo")], out, None, not no_models, Limits())
 
 
 @app.command()
@@ -93,7 +104,7 @@ def tools(
     from driftscan.report.tools import print_overrides, print_tools
 
     with as_exit_codes(), progress_bar() as progress:
-        seen = pipeline.tools(paths or [], out, policy, not no_models, progress)
+        seen = pipeline.tools(paths or [], out, pipeline.Options(policy, not no_models, progress=progress))
     (print_overrides if overrides else print_tools)(seen, console())
 
 
@@ -116,13 +127,13 @@ def main() -> None:
     app(prog_name="driftscan")
 
 
-def _scan(paths: list[Path], out: Path, policy: Path | None, use_models: bool) -> ScanResult:
+def _scan(paths: list[Path], out: Path, policy: Path | None, use_models: bool, limits: Limits) -> ScanResult:
     # Imported here so that --help stays quick.
     from driftscan.cli.progress import progress_bar
-    from driftscan.pipeline import scan
+    from driftscan.pipeline import Options, scan
     from driftscan.report.terminal import print_summary
 
     with as_exit_codes(), progress_bar() as progress:
-        result = scan(paths, out, policy, use_models, progress)
+        result = scan(paths, out, Options(policy, use_models, limits, progress))
     print_summary(result, console())
     return result

@@ -45,5 +45,5 @@ def init(
     from driftscan.cli.progress import progress_bar
 
     with as_exit_codes(), progress_bar() as progress:
-        pipeline.draft(paths, to, not no_models, progress)
+        pipeline.draft(paths, to, pipeline.Options(use_models=not no_models, progress=progress))
     typer.echo(one_line(f"Wrote {to}. Edit it, then run: driftscan policy check {to}", 4096))

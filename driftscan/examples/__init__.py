@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from driftscan.examples.spans import spans_of
 from driftscan.model.scan import DriftscanError
-from driftscan.pipeline import scan
+from driftscan.pipeline import Options, scan
 from driftscan.policy.catalog import Chain, Rule
 
 
@@ -27,7 +27,7 @@ def run_examples(rules: list[Rule], policy_file: Path | None, use_models: bool) 
     with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as out:
         for name, (*_, steps) in examples.items():
             Path(logs, name).write_text("\n".join(map(json.dumps, spans_of(steps, f"trace_{name}"))), "ascii")
-        result = scan([Path(logs)], Path(out), policy_file, use_models) if examples else None
+        result = scan([Path(logs)], Path(out), Options(policy_file, use_models)) if examples else None
     for file, _, message in result.problems if result else ():
         raise DriftscanError(f"the example {Path(file).stem} cannot be read: {message}")
     raised = {(Path(finding.file).name, finding.rule) for finding in (result.findings if result else ())}

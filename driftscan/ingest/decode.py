@@ -1,125 +1,151 @@
-"""Turns one file into records, each with the reader that recognises it."""
+"""Turns one file, or each file of an archive, into records, each with the reader that recognises it."""
 
-import gzip
+import codecs
 import hashlib
-import io
-import shutil
+import json
 import sqlite3
 import stat
-import tempfile
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 
 from driftscan.ingest import har
-from driftscan.ingest.discover import name_of
-from driftscan.ingest.jsontext import Damage, json_values
-from driftscan.ingest.reader import Database, Reader
+from driftscan.ingest.containers import Member, RefusedError, Unpacker, peek
+from driftscan.ingest.framing import unframed
+from driftscan.ingest.jsontext import JUNK, Damage, Prose, json_values
+from driftscan.ingest.reader import Reader
 from driftscan.ingest.record import Record
 from driftscan.ingest.registry import READERS
-from driftscan.model.scan import Problem
+from driftscan.ingest.tables import PARQUET, SQLITE, database_records, parquet_as_lines
+from driftscan.model.scan import MB, Limits, Problem
 
-UNKNOWN_FILE = "not a LangGraph, OpenAI or MCP log that driftscan knows"
-_SQLITE, _GZIP = b"SQLite format 3\0", b"\x1f\x8b"
+UNKNOWN_FILE = "not a log of a form that driftscan knows"
+_UNKNOWN_RECORD = "a record of no known form"
 _MAX_WRAPPING = 4
-_MAX_EXPANDED_BYTES = 2**31
 
 
 @dataclass
 class Decoded:
+    name: str
     size: int = 0
     sha256: str = ""
     records: dict[Reader, list[Record]] = field(default_factory=lambda: defaultdict(list))
     problems: list[Problem] = field(default_factory=list)
     beside_damage: set[Record] = field(default_factory=set)  # their traces may have lost a record
 
+    def spoil(self, cause: str) -> None:
+        """Note damage that may have cost any of its traces a record."""
+        self.problems.append(Problem(self.name, "", cause))
+        self.beside_damage.update(*self.records.values())
 
-def decode(path: Path) -> Decoded:
-    decoded = Decoded()
-    file = Record(None, name_of(path), "", decoded.problems)
+
+class _Skipped(NamedTuple):
+    line: int
+    cause: str
+    is_stray: bool = False  # it is whole, and merely of no known form
+    value: Any = None
+
+
+def decode(name: str, path: Path, limits: Limits) -> Iterator[Decoded]:
+    """Yield the files inside an archive, and last the file itself."""
+    outer = Decoded(name)
     try:
         if not stat.S_ISREG(mode := path.stat().st_mode):
             raise OSError("the folder cannot be listed" if stat.S_ISDIR(mode) else "not a regular file")
-        data = path.read_bytes()
-        decoded.size, decoded.sha256 = len(data), hashlib.sha256(data).hexdigest()
-        if data.startswith(_GZIP):
-            data = _gunzip(data, file)
-        if data.startswith(_SQLITE):
-            _read_database(data, Path(f"{path}-wal"), file, decoded)
-        else:
-            _read_text(data, file, decoded)
-    except (OSError, sqlite3.Error) as error:
-        file.complain(f"cannot read: {getattr(error, 'strerror', None) or error}")
-        decoded.beside_damage.update(*decoded.records.values())
-    return decoded
+        with path.open("rb") as file:
+            _measure(file, outer)
+            unpacker = Unpacker(file, limits)
+            for member in unpacker.members(name):
+                decoded = outer if member.name == name else Decoded(member.name)
+                _read(member, Path(f"{path}-wal") if decoded is outer else None, unpacker, limits, decoded)
+                yield from () if decoded is outer else (decoded,)
+    except (OSError, RefusedError) as error:
+        outer.spoil(_cannot_read(error))
+    yield outer
 
 
-def _gunzip(data: bytes, file: Record) -> bytes:
-    """Return what can be unpacked, up to any damage."""
-    unpacked = bytearray()
+def _cannot_read(error: Exception) -> str:
+    return f"cannot read: {getattr(error, 'strerror', None) or error}"
+
+
+def _measure(stream: IO[bytes], decoded: Decoded) -> None:
+    content = hashlib.sha256()
+    while chunk := stream.read(MB):
+        content.update(chunk)
+    decoded.size, decoded.sha256 = stream.tell(), content.hexdigest()
+    stream.seek(0)
+
+
+def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, decoded: Decoded) -> None:
+    stream = member.stream
+    if stream and not decoded.sha256:
+        _measure(stream, decoded)
     try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            while chunk := stream.read1(2**20):
-                unpacked += chunk
-                if len(unpacked) > _MAX_EXPANDED_BYTES:
-                    raise OSError("it expands to more than 2 GiB")
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        file.complain("the gzip stream is cut or damaged, so its end was not read")
-    return bytes(unpacked)
+        if stream and peek(stream, len(SQLITE)) == SQLITE:
+            _read_database(stream, wal, decoded)
+        elif stream and peek(stream, len(PARQUET)) == PARQUET:
+            with parquet_as_lines(stream, unpacker.count) as lines:
+                _read_text(lines, limits, decoded, unit="row")
+        elif stream:
+            with _as_utf8(stream) as text:
+                _read_text(text, limits, decoded)
+    except (OSError, sqlite3.Error) as error:
+        decoded.spoil(_cannot_read(error))
+    if member.damage:
+        decoded.spoil(member.damage)
 
 
-def _read_database(data: bytes, wal: Path, file: Record, decoded: Decoded) -> None:
-    # SQLite writes beside any database that it opens, so it gets a copy.
-    with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, "copy")
-        copy.write_bytes(data)
-        with suppress(FileNotFoundError):
-            shutil.copyfile(wal, f"{copy}-wal")
-        with closing(sqlite3.connect(copy)) as database:
-            database.text_factory = lambda raw: raw.decode(errors="replace")
-            database.execute("PRAGMA trusted_schema = OFF")
-            tables = {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
-            for reader in READERS:
-                if isinstance(reader.recognises, Database) and reader.recognises.tables <= tables:
-                    records = decoded.records[reader]
-                    for record in reader.recognises.rows(database, file):
-                        records.append(record)
-    if not decoded.records:
-        file.complain(f"a SQLite database, but {UNKNOWN_FILE}")
+@contextmanager
+def _as_utf8(stream: IO[bytes]) -> Iterator[IO[bytes]]:
+    head = peek(stream, 4)
+    # Zeros at the start are damage, and no sign of UTF-32.
+    encoding = json.detect_encoding(head) if head.strip(b"\0") else "utf-8"
+    if encoding.startswith("utf-8"):
+        stream.seek(len(codecs.BOM_UTF8) if encoding == "utf-8-sig" else 0)
+        yield stream
+        return
+    with TemporaryFile() as recoded:
+        pieces = codecs.iterdecode(iter(lambda: stream.read(MB), b""), encoding, errors="replace")
+        recoded.writelines(piece.encode() for piece in pieces)
+        recoded.seek(0)
+        yield recoded
+
+
+def _read_database(stream: IO[bytes], wal: Path | None, decoded: Decoded) -> None:
+    file = Record(None, decoded.name, "", decoded.problems)
+    for reader, record in database_records(stream, wal, file, READERS):
+        decoded.records[reader].append(record)
     if decoded.problems:
         decoded.beside_damage.update(*decoded.records.values())
+    elif not decoded.records:
+        file.complain(f"a SQLite database, but empty or {UNKNOWN_FILE}")
 
 
-def _read_text(data: bytes, file: Record, decoded: Decoded) -> None:
-    damage: list[Damage] = []
+def _read_text(stream: IO[bytes], limits: Limits, decoded: Decoded, unit: str = "line") -> None:
+    skipped: list[_Skipped] = []
     previous: Record | None = None
     after_damage = False
-    for item in json_values(data):
-        if isinstance(item, Damage):
-            damage.append(item)
-            if not item.is_prose:
-                after_damage = True
-                decoded.beside_damage.update([previous] if previous is not None else [])
-            continue
-        record = Record(item.data, file.file, f"line {item.line}" if item.line else "$", decoded.problems)
-        found = list(_recognised(record, _MAX_WRAPPING))
-        if not found and record:
-            damage.append(Damage(item.line, "a record of no known form", is_prose=True, data=item.data))
-        for reader, previous in found:
-            decoded.records[reader].append(previous)
-            if after_damage:
-                decoded.beside_damage.add(previous)
-            after_damage = False
-    if not decoded.records and damage and all(item.is_prose for item in damage):
-        decoded.problems[:] = [Problem(file.file, "", UNKNOWN_FILE)]
-        return
-    if len(decoded.records) == 1:
-        (only,) = decoded.records
-        damage = [item for item in damage if not (item.is_prose and only.ignores(item.data))]
-    decoded.problems += _as_problems(damage, file.file)
+    for item in unframed(json_values(stream, limits)):
+        if isinstance(item, Prose):
+            skipped.append(_Skipped(item.line, "not JSON", is_stray=True))
+        elif isinstance(item, Damage):
+            skipped.append(_Skipped(*item))
+            after_damage = True
+            decoded.beside_damage.update([previous] if previous is not None else [])
+        else:
+            record = Record(item.data, decoded.name, f"{unit} {item.line}" if item.line else "$", decoded.problems)
+            found = list(_recognised(record, _MAX_WRAPPING))
+            if not found and record:
+                skipped.append(_Skipped(item.line, _UNKNOWN_RECORD, is_stray=True, value=item.data))
+            for reader, previous in found:
+                decoded.records[reader].append(previous)
+                decoded.beside_damage.update([previous] if after_damage else ())
+                after_damage = False
+    _report(skipped, decoded, unit)
 
 
 def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:
@@ -138,24 +164,26 @@ def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:
         if isinstance(inner.value, dict | list):
             yield from _recognised(inner, depth - 1)
     elements = [(element, list(_recognised(element, depth - 1))) for element in record]
-    if any(found for _, found in elements):
-        for element, found in elements:
-            yield from found
-            if element and not found:
-                element.complain("a record of no known form")
+    readers = {reader for _, found in elements for reader, _ in found}
+    for element, found in elements if readers else ():
+        yield from found
+        if element and not found and not any(reader.ignores(element.value) for reader in readers):
+            element.complain(_UNKNOWN_RECORD)
 
 
-def _as_problems(damage: list[Damage], file: str) -> list[Problem]:
+def _report(skipped: list[_Skipped], decoded: Decoded, unit: str) -> None:
     """Report a stretch of damaged lines once."""
-    stretches: list[list[Damage]] = []
-    for item in sorted(damage, key=lambda item: item.line):
-        if stretches and item.line <= stretches[-1][-1].line + 1:
-            stretches[-1].append(item)
+    if not decoded.records and skipped and all(each.is_stray or each.cause == JUNK for each in skipped):
+        decoded.problems[:] = [Problem(decoded.name, "", UNKNOWN_FILE)]
+        return
+    stretches: list[list[_Skipped]] = []
+    for each in sorted(skipped, key=lambda each: each.line):
+        if each.is_stray and any(reader.ignores(each.value) for reader in decoded.records):
+            continue
+        if stretches and each.line <= stretches[-1][-1].line + 1:
+            stretches[-1].append(each)
         else:
-            stretches.append([item])
-    return [
-        Problem(
-            file, f"line {first.line}" if first.line == last.line else f"lines {first.line}-{last.line}", first.cause
-        )
-        for first, last in ((stretch[0], stretch[-1]) for stretch in stretches)
-    ]
+            stretches.append([each])
+    for first, last in ((stretch[0], stretch[-1]) for stretch in stretches):
+        place = f"{unit} {first.line}" if first.line == last.line else f"{unit}s {first.line}-{last.line}"
+        decoded.problems.append(Problem(decoded.name, place, first.cause))

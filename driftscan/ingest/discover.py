@@ -2,20 +2,43 @@
 
 import os
 import re
+import shutil
+import sys
 from collections.abc import Iterable
 from fnmatch import translate
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from driftscan.model.scan import OUTPUTS, STORE, UsageError
 from driftscan.policy import rules
 
+_STANDARD_INPUT = Path("-")
+_SIDECAR = re.compile("|".join(map(translate, rules.load("logs")["sidecars"])))
 
-def discover(paths: Iterable[Path]) -> list[Path]:
-    """Return each file once, in a stable order, however many links lead to it."""
-    sidecar = re.compile("|".join(map(translate, rules.load("logs")["sidecars"])))
-    pending = [Path(path) for path in paths]
-    if missing := [str(path) for path in pending if not os.path.lexists(path)]:
+
+def discover(paths: list[Path], scratch: str) -> dict[str, Path]:
+    """Return the files by name. What comes through a pipe can be read only once, so it is saved in `scratch`."""
+    if missing := [str(path) for path in paths if path != _STANDARD_INPUT and not os.path.lexists(path)]:
         raise UsageError(f"no such file or folder: {', '.join(missing)}")
+    pipes = {path: _saved(path, scratch) for path in dict.fromkeys(paths) if path == _STANDARD_INPUT or path.is_fifo()}
+    named = {"<stdin>" if path == _STANDARD_INPUT else name_of(path): saved for path, saved in pipes.items()}
+    return named | {name_of(path): path for path in _files_under(path for path in paths if path not in pipes)}
+
+
+def is_sidecar(name: str) -> bool:
+    return _SIDECAR.match(name) is not None
+
+
+def _saved(pipe: Path, scratch: str) -> Path:
+    with NamedTemporaryFile(dir=scratch, delete=False) as copy:
+        with open(sys.stdin.fileno(), "rb", closefd=False) if pipe == _STANDARD_INPUT else pipe.open("rb") as stream:
+            shutil.copyfileobj(stream, copy)
+        return Path(copy.name)
+
+
+def _files_under(paths: Iterable[Path]) -> list[Path]:
+    """Return each file once, in a stable order, however many links lead to it."""
+    pending = list(paths)
     visited = set()
     files = []
     while pending:
@@ -26,9 +49,7 @@ def discover(paths: Iterable[Path]) -> list[Path]:
         try:
             if path.is_dir():
                 own = OUTPUTS if (path / STORE).exists() else ()
-                pending += [
-                    child for child in path.iterdir() if not sidecar.match(child.name) and child.name not in own
-                ]
+                pending += [child for child in path.iterdir() if not is_sidecar(child.name) and child.name not in own]
             else:
                 files.append(path)
         except OSError:
@@ -37,8 +58,12 @@ def discover(paths: Iterable[Path]) -> list[Path]:
 
 
 def name_of(path: Path) -> str:
-    """Return a path as valid Unicode, whatever bytes it holds."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return printable(os.fspath(path))
+
+
+def printable(name: str) -> str:
+    """Return a file's name as valid Unicode, whatever bytes it holds."""
+    return os.fsencode(name).decode(errors="backslashreplace")
 
 
 def size_of(path: Path) -> int:

@@ -1,71 +1,182 @@
-"""Splits a file's bytes into JSON values, so that damage costs only the damaged line."""
+"""Splits a stream of text into JSON values, so that damage costs only the damaged record."""
 
-import codecs
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_VALUE_START = re.compile(r'\{|\[\s*[\[{"]')
-_SEPARATORS = re.compile(r"[\s,\ufeff]*")
+from driftscan.ingest.depth import is_deeper
+from driftscan.model.scan import MB, Limits
+
+JUNK = "binary junk"
+_VALUE_START = re.compile(r'\{\s*(?:"|\}|\Z)|\[\s*(?:[\[{"]|\Z)')
+_SEPARATORS = re.compile(r"[\s,\ufeff\x1e]*")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c\x1d\x1f\ufffd]")
+_TORN_TAIL = re.compile(r'"[^"]{0,40}[}\]],?\s*\Z|\A\s*[{\[]\S*\Z')
+_BACKWARD_TOKEN = re.compile(r'"(?:[^"]++|"\\)*+"|[\[\]{}]')
 _LENIENT = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _NOT_JSON = (ValueError, msgspec.DecodeError, RecursionError)
+_LONGEST_PREFIX = 500
+_SAME_OPENING = 8
 
 
 class Value(NamedTuple):
     line: int  # 0 for a document that is the whole of a file of several lines
     data: Any
+    prefix: str = ""  # what a logger wrote before it
+
+
+class Prose(NamedTuple):
+    """A line of text that holds no JSON."""
+
+    line: int
+    text: str
 
 
 class Damage(NamedTuple):
     line: int
     cause: str
-    is_prose: bool  # it does not even start as JSON
-    data: Any = None  # the value, where it parsed and is of no known form
 
 
-def json_values(data: bytes) -> Iterator[Value | Damage]:
-    data = _as_utf8(data)
-    lines = data.splitlines()
-    if b"\n" in data.strip():
-        try:
-            yield Value(0, msgspec.json.decode(data))
-        except _NOT_JSON:
-            pass
+Item = Value | Prose | Damage
+
+
+def json_values(stream: IO[bytes], limits: Limits) -> Iterator[Item]:
+    """Read UTF-8, holding no more of it at a time than the largest record may take."""
+    most, splitter = limits.record_mb * MB, _Splitter(limits.depth)
+    too_large = f"a record of more than {limits.record_mb} MB; see --max-record-mb"
+    data = stream.read(most + 1)
+    if len(data) <= most and b"\n" in data.strip() and (whole := splitter.document(data)):
+        yield whole
+        return
+    while len(data) > most:
+        # A record starts in the first column, and the lines of an indented one do not.
+        end = max(data.rfind(b"\n{"), data.rfind(b"\n[")) + 1 or data.rfind(b"\n") + 1
+        if end:
+            yield from splitter.split(data[:end], too_large if data[end : end + 1].isspace() else None)
         else:
-            return
-    unclosed: set[bytes] = set()
-    index = 0
-    while index < len(lines):
-        end = index + 1
+            splitter.lines_read += 1
+            yield Damage(splitter.lines_read, too_large)
+            while data and not data.endswith(b"\n"):
+                data = stream.readline(MB)
+        data = data[end:] if end else b""
+        data += stream.read(most + 1 - len(data))
+    yield from splitter.split(data)
+
+
+class _Splitter:
+    def __init__(self, depth: int) -> None:
+        self.lines_read = 0
+        self._depth = depth
+        self._too_deep = f"JSON that is nested deeper than {depth} levels; see --max-depth"
+
+    def document(self, data: bytes) -> Value | None:
         try:
-            yield Value(end, msgspec.json.decode(lines[index]))
+            value = msgspec.json.decode(data)
         except _NOT_JSON:
-            block_end = _end_of_block(lines, index, unclosed)
-            found = list(_lenient(b"\n".join(lines[index:block_end]), end))
-            if block_end > end and isinstance(found[0], Damage):
-                # Report the block, and look for whole records inside it.
-                yield found[0]
+            return None
+        return None if is_deeper(data, value, self._depth) else Value(0, value)
+
+    def split(self, data: bytes, if_unclosed: str | None = None) -> Iterator[Item]:
+        lines, before = data.splitlines(), self.lines_read
+        self.lines_read += len(lines)
+        unclosed: set[bytes] = set()
+        resume = 0
+        for index, line in enumerate(lines):
+            if index < resume or not line:
+                continue
+            number = before + index + 1
+            try:
+                value = msgspec.json.decode(line)
+            except _NOT_JSON:
+                end = _end_of_block(lines, index, unclosed)
+                found = self._lenient(b"\n".join(lines[index:end]), number)
+                if if_unclosed and line.rstrip() in (b"{", b"[") and b"" in unclosed:
+                    yield Damage(number, if_unclosed)
+                elif end > index + 1 and isinstance(found[0], Damage):
+                    yield found[0]  # and look for whole records inside the block
+                else:
+                    yield from found
+                    resume = end
             else:
-                yield from found
-                end = block_end
-        index = end
+                yield Damage(number, self._too_deep) if is_deeper(line, value, self._depth) else Value(number, value)
+
+    def _lenient(self, raw: bytes, line: int) -> list[Item]:
+        """Read what the strict parser refuses: a logger's prefix, values back to back, NaN, lone surrogates."""
+        text = _text_of(raw)
+        opening = _VALUE_START.search(text)
+        prefix = text[: opening.start()] if opening else text
+        if _UNPRINTABLE.search(prefix):
+            return [Damage(line, JUNK), *self._glued(raw, text, line)]
+        if _TORN_TAIL.search(prefix[-_LONGEST_PREFIX:]):
+            return [Damage(line, "a piece of a record"), *self._glued(raw, text, line)]
+        if not opening:
+            return [Prose(line, text[:_LONGEST_PREFIX])] if _SEPARATORS.fullmatch(text) is None else []
+        return self._run(raw, text, opening.start(), line)
+
+    def _run(self, raw: bytes, text: str, position: int, line: int) -> list[Item]:
+        prefix, found = text[:position].lstrip("\ufeff\x1e")[:_LONGEST_PREFIX], list[Item]()
+        while position < len(text):
+            try:
+                value, end = _parse(text, position)
+            except json.JSONDecodeError as error:
+                if found and prefix.strip() and '"' not in text[position:] and '"' not in prefix:
+                    break  # the logger's suffix
+                cause = f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
+                kept = [] if '"' in prefix else found  # or else they were the insides of a torn record
+                is_cut = error.pos >= len(text.rstrip())
+                opening = text[position : position + _SAME_OPENING] if is_cut else ""
+                return [
+                    *kept,
+                    Damage(line + error.lineno - 1, cause),
+                    *self._glued(raw, text[position:], line, opening),
+                ]
+            except RecursionError:
+                return [*found, Damage(line, self._too_deep)]
+            except ValueError:
+                return [*found, Damage(line, "JSON that holds too long a number")]
+            is_deep = is_deeper(text[position:end].encode(), value, self._depth)
+            found.append(Damage(line, self._too_deep) if is_deep else Value(line, value, prefix))
+            position = _SEPARATORS.match(text, end).end()  # type: ignore[union-attr]
+        return found
+
+    def _glued(self, raw: bytes, text: str, line: int, opening: str = "") -> list[Value]:
+        """Return the whole record that a writer appended to a damaged one, if it starts with `opening`."""
+        start = _start_of_last_value(text.rstrip())
+        if not start or not text.startswith(opening, start):
+            return []
+        try:
+            value, _ = _parse(text, start)
+        except _NOT_JSON:
+            return []
+        return [Value(line, value)] if value and not is_deeper(raw, value, self._depth) else []
 
 
-def _as_utf8(data: bytes) -> bytes:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return data.decode(encoding, errors="replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
+def _text_of(raw: bytes) -> str:
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def _parse(text: str, start: int) -> tuple[Any, int]:
+    value, end = _LENIENT.raw_decode(text, start)
+    if _SURROGATE_ESCAPE.search(text, start, end):
+        value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value, end
+
+
+def _start_of_last_value(text: str) -> int | None:
+    """Match the closing bracket by reading backwards, since trying each opening one would be quadratic."""
+    depth = 0
+    for token in _BACKWARD_TOKEN.finditer(text[::-1]) if text.endswith(("}", "]")) else ():
+        depth += (token[0] in ("}", "]")) - (token[0] in ("{", "["))
+        if not depth:
+            return len(text) - token.end()
+    return None
 
 
 def _end_of_block(lines: list[bytes], start: int, unclosed: set[bytes]) -> int:
@@ -76,37 +187,11 @@ def _end_of_block(lines: list[bytes], start: int, unclosed: set[bytes]) -> int:
     indent = line[: len(line) - len(line.lstrip())]
     if indent not in unclosed:
         for index in range(start + 1, len(lines)):
-            if lines[index].startswith((indent + b"}", indent + b"]")):
+            later = lines[index]
+            # Documents that are written back to back meet on one line: "}{".
+            if later.startswith((indent + b"}", indent + b"]")) and not later.rstrip().endswith((b"{", b"[")):
                 return index + 1
+            if later.rstrip() == line or (not indent and later.startswith(b'{"')):  # the next one, so this one is torn
+                return index
         unclosed.add(indent)
     return start + 1
-
-
-def _lenient(raw: bytes, line: int) -> Iterator[Value | Damage]:
-    """Read what the strict parser refuses: a logger's prefix, values back to back, NaN, lone surrogates."""
-    try:
-        text = raw.decode()
-    except UnicodeDecodeError:
-        text = raw.decode("cp1252", errors="replace")
-    if not text.strip():
-        return
-    opening = _VALUE_START.search(text)
-    if not opening:
-        yield Damage(line, "not JSON", is_prose=not text.lstrip().startswith(("[", '"')) or "]" in text)
-        return
-    position = opening.start()
-    is_prose = bool(text[:position].strip())
-    while position < len(text):
-        try:
-            value, end = _LENIENT.raw_decode(text, position)
-            if _SURROGATE_ESCAPE.search(text, position, end):
-                value = json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
-        except json.JSONDecodeError as error:
-            cause = f"invalid JSON at column {error.colno}: {error.msg.removesuffix(' at')}"
-            yield Damage(line + error.lineno - 1, cause, is_prose)
-            return
-        except (ValueError, RecursionError):
-            yield Damage(line, "JSON that is nested too deeply or holds too long a number", is_prose)
-            return
-        yield Value(line, value)
-        position = _SEPARATORS.match(text, end).end()  # type: ignore[union-attr]

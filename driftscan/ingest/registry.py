@@ -2,12 +2,13 @@
 
 from driftscan.ingest import chat
 from driftscan.ingest.langgraph import checkpoints, events, langsmith, updates
-from driftscan.ingest.mcp import traffic
+from driftscan.ingest.mcp import desktop, traffic
 from driftscan.ingest.openai import exchanges, run_state, session, spans
 
 READERS = (
     checkpoints.READER,
     session.READER,
+    desktop.READER,
     events.READER,
     langsmith.READER,
     spans.READER,

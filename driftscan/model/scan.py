@@ -8,6 +8,8 @@ from driftscan.model.finding import Kind, Verdict
 
 # What a scan writes to its output folder.
 OUTPUTS = STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
+MB = 2**20
+_DEEPEST = 400  # Python cannot walk a value that is much deeper
 
 
 class DriftscanError(Exception):
@@ -20,6 +22,19 @@ class UsageError(DriftscanError):
 
 class OutputError(DriftscanError):
     """The store or the report could not be written."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """What a scan refuses to read. Real logs stay far below the defaults."""
+
+    record_mb: int = 256  # the size of one JSON value
+    depth: int = 200  # its nesting
+    expansion: int = 500  # how many times its own size a packed file may hold, once that is past 256 MB
+
+    def __post_init__(self) -> None:
+        if min(self.record_mb, self.depth, self.expansion) < 1 or self.depth > _DEEPEST:
+            raise UsageError(f"each limit must be at least 1, and the depth at most {_DEEPEST}")
 
 
 class Problem(NamedTuple):

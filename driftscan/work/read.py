@@ -1,19 +1,17 @@
 """The first map: files to fragments. Their records wait in a scratch file until they have been regrouped."""
 
 import hashlib
-import os
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
 from driftscan.ingest.decode import Decoded, decode
-from driftscan.ingest.discover import name_of
 from driftscan.ingest.reader import Part, Reader
 from driftscan.ingest.record import Record
-from driftscan.model.scan import Fragment, Problem, Source
+from driftscan.model.scan import Fragment, Limits, Problem, Source
 
 
 class Spilled(NamedTuple):
@@ -30,29 +28,30 @@ class Spilled(NamedTuple):
         return is_damaged, records
 
 
-def read_files(files: list[tuple[Path, str]], scratch: str) -> list[tuple[Source, list[Spilled]]]:
-    """Read files, each given with its stamp."""
-    descriptor, scratch_file = tempfile.mkstemp(dir=scratch)
-    results = []
-    with os.fdopen(descriptor, "wb") as spill:
-        for path, stamp in files:
-            name, decoded = name_of(path), decode(path)
-            fragments, spilled = list[Fragment](), []
-            for reader, part in _parts(decoded):
-                is_damaged = reader.spans_records and not decoded.beside_damage.isdisjoint(part.records)
-                data = msgspec.json.encode([is_damaged, [(record.locator, record.value) for record in part.records]])
-                content = hashlib.sha256(data).hexdigest()[:20]
-                fragments.append(
-                    Fragment(name, len(fragments), reader.form, content, sorted(part.offers), sorted(part.needs))
-                )
-                spilled.append(Spilled(scratch_file, spill.tell(), len(data), part.records[0].locator))
-                spill.write(data)
-            # A file that could not be opened is tried again by the next scan.
-            source = Source(
-                name, stamp if decoded.sha256 else "", decoded.size, decoded.sha256, fragments, decoded.problems
-            )
-            results.append((source, spilled))
-    return results
+class File(NamedTuple):
+    name: str
+    path: Path
+    stamp: str
+
+
+def read_files(files: list[File], scratch: str, limits: Limits) -> list[tuple[Source, list[Spilled]]]:
+    """An archive gives a source for each file in it, under the archive's stamp."""
+    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as spill:
+        return [_source(each, stamp, spill) for name, path, stamp in files for each in decode(name, path, limits)]
+
+
+def _source(decoded: Decoded, stamp: str, spill: IO[bytes]) -> tuple[Source, list[Spilled]]:
+    name, fragments, spilled = decoded.name, list[Fragment](), []
+    for reader, part in _parts(decoded):
+        is_damaged = reader.spans_records and not decoded.beside_damage.isdisjoint(part.records)
+        data = msgspec.json.encode([is_damaged, [(record.locator, record.value) for record in part.records]])
+        content = hashlib.sha256(data).hexdigest()[:20]
+        fragments.append(Fragment(name, len(fragments), reader.form, content, sorted(part.offers), sorted(part.needs)))
+        spilled.append(Spilled(spill.name, spill.tell(), len(data), part.records[0].locator))
+        spill.write(data)
+    # A file that could not be opened is tried again by the next scan.
+    source = Source(name, stamp if decoded.sha256 else "", decoded.size, decoded.sha256, fragments, decoded.problems)
+    return source, spilled
 
 
 def failure(error: Exception) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from driftscan.ingest.record import Record, from_text
 from driftscan.policy import rules
 
+NO_REQUEST = "MCP traffic never holds it. Scan the trace of the agent that made these calls."
 _SERVER_KEYS = rules.load("logs")["server_keys"]
 _SERVER_REQUESTS = ("elicitation/", "sampling/", "roots/")
 

@@ -18,6 +18,12 @@ class Session:
         self._awaiting_input: dict[tuple[str | None, str | None], Event] = {}
         self._times_called = Counter[str]()
 
+    def successor(self) -> "Session":
+        """Return a session for the next conversation over the same connections."""
+        session = Session()
+        session.tools = self.tools
+        return session
+
     def add(self, message: Message) -> None:
         key = (message.server, message.is_in_servers_sequence, message.id)
         if message.method and message.id:
@@ -47,7 +53,8 @@ class Session:
                 self._emit(_answer(response), message)
         if call is None:
             self._times_called[name] += 1  # a JSON-RPC id is reused by every server and connection
-            call = call_event(message.body, name, f"{name}#{self._times_called[name]}", params["arguments"].value or {})
+            arguments = params["arguments"].value or ({} if params else None)
+            call = call_event(message.body, name, f"{name}#{self._times_called[name]}", arguments)
             self._emit(call, message)
         self._running.append((message.server, call))
         return call

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
-from driftscan.ingest.mcp.rpc import Message, is_traffic, messages_in
+from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step, grouped
 from driftscan.ingest.record import Record
@@ -138,7 +138,7 @@ READER = Reader(
     is_traffic,
     _split,
     _read,
-    "MCP traffic never holds it. Scan the trace of the agent that made these calls.",
+    NO_REQUEST,
     shows_nested_agents=True,
     ignores=lambda _: True,  # a server's stderr often shares a file with its traffic
 )
