@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
-from driftscan.model.scan import Problem
+from driftscan.ingest.depth import is_deeper
+from driftscan.ingest.times import parse_time
+from driftscan.model.scan import DEEPEST, Problem
 from driftscan.policy import rules
 
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _RANDOM = re.compile(rf"{_UUID}|(?=[A-Z0-9]*[a-z])(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{{20,}}|[0-9A-HJKMNP-TV-Z]{{26}}")
-_EPOCH_UNITS = (1, 1e3, 1e6, 1e9)
-_YEAR_5000 = 1e11
 
 
 class Record:
@@ -80,24 +80,12 @@ class Record:
         """Return the first of these fields that holds a time. With no keys, try the usual names."""
         if isinstance(self.value, dict):
             for key in keys or rules.load("logs")["time_keys"]:
-                if key in self.value and (found := _parse_time(self.value[key])):
+                if key in self.value and (found := parse_time(self.value[key])):
                     return found
         return None
 
     def complain(self, message: str) -> None:
         self.problems.append(Problem(self.file, self.locator, message))
-
-
-def _parse_time(value: object) -> datetime | None:
-    try:
-        if isinstance(value, str) and not value.replace(".", "", 1).isdigit():
-            moment = datetime.fromisoformat(value)
-            return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-        if isinstance(value, str | int | float) and (ticks := float(value)) > 1:
-            return datetime.fromtimestamp(next(ticks / unit for unit in _EPOCH_UNITS if ticks / unit < _YEAR_5000), UTC)
-    except (ValueError, OverflowError, OSError, StopIteration):
-        pass
-    return None
 
 
 def is_unique(identifier: str | None) -> bool:
@@ -112,6 +100,7 @@ def to_text(value: Any) -> str:
 def from_text(text: str) -> Any:
     """Return the JSON value that a string holds, or else the string."""
     try:
-        return msgspec.json.decode(text)
+        value = msgspec.json.decode(text)
     except (msgspec.DecodeError, RecursionError):
         return text
+    return text if len(text) > DEEPEST and is_deeper(text.encode(), value, DEEPEST) else value

@@ -9,7 +9,7 @@ from driftscan.model.finding import Kind, Verdict
 # What a scan writes to its output folder.
 OUTPUTS = STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
 MB = 2**20
-_DEEPEST = 400  # Python cannot walk a value that is much deeper
+DEEPEST = 400  # Python cannot walk a value that is much deeper
 
 
 class DriftscanError(Exception):
@@ -33,8 +33,8 @@ class Limits:
     expansion: int = 500  # how many times its own size a packed file may hold, once that is past 256 MB
 
     def __post_init__(self) -> None:
-        if min(self.record_mb, self.depth, self.expansion) < 1 or self.depth > _DEEPEST:
-            raise UsageError(f"each limit must be at least 1, and the depth at most {_DEEPEST}")
+        if min(self.record_mb, self.depth, self.expansion) < 1 or self.depth > DEEPEST:
+            raise UsageError(f"each limit must be at least 1, and the depth at most {DEEPEST}")
 
 
 class Problem(NamedTuple):
