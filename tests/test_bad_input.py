@@ -137,3 +137,15 @@ def test_a_file_cut_anywhere_leaves_its_neighbour_whole(scan, folder, sample, sh
     report = scan(leak())
     assert [trace["verdict"] for trace in report.traces if trace["files"][0].endswith("log.jsonl")] == ["violation"]
     assert not [problem for problem in report.problems if "structure" in problem["message"]]
+
+
+def test_a_tool_whose_name_has_no_word(scan):
+    tools = [{"name": "__", "description": "Save a file"}]
+    report = scan(leak() | {"tools": tools})
+    assert (report.verdict, report.problems) == ("violation", [])
+
+
+def test_a_database_whose_schema_is_not_text(scan, folder):
+    (folder / "db").write_bytes(CHECKPOINTS.read_bytes().replace(b"CREATE TABLE", b"CREATE \xff\xffBLE"))
+    report = scan(leak())
+    assert (report.verdict, places(report)) == ("violation", [("db", "")])

@@ -95,6 +95,8 @@ def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, 
                 _read_text(text, limits, decoded)
     except (OSError, sqlite3.Error) as error:
         decoded.spoil(_cannot_read(error))
+    except UnicodeDecodeError:  # SQLite quotes a damaged schema in its error
+        decoded.spoil("cannot read: the database is damaged")
     if member.damage:
         decoded.spoil(member.damage)
 
