@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from driftscan.ingest.record import Record
 from driftscan.model.trace import Event, Gap, Sight, Tool
@@ -26,12 +26,47 @@ class Step:
 
 
 @dataclass(slots=True)
+class Brief:
+    """What a call, or a summary, gives an agent to go on."""
+
+    kind: Literal["delegation", "message", "compaction"]
+    note: str | None  # None when it is encrypted or was not logged
+    to: str | None = None  # the receiver's id or name
+    name: str | None = None  # what the sender calls a new agent
+    history: Literal["none", "some", "all"] = "none"  # how much of the sender's history goes along
+    kept: frozenset[str] = frozenset()  # the messages that a compaction keeps word for word
+
+
+@dataclass(slots=True, eq=False)
+class Thread:
+    """One agent's own log."""
+
+    id: str
+    events: list[Event] = field(default_factory=list)
+    parent: str | None = None
+    names: list[str] = field(default_factory=list)  # by which others address it, the most telling first
+    sight: Sight = "unknown"  # of its task, should no call have started it
+
+
+@dataclass(slots=True)
+class Team:
+    """A conversation in which each agent keeps its own log, so that nothing need be inferred from model inputs."""
+
+    form: str
+    child_remedy: str  # how to supply a child's log
+    root: Thread = field(default_factory=lambda: Thread(""))
+    children: list[Thread] = field(default_factory=list)
+    briefs: dict[Event, Brief] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
 class Conversation:
     steps: list[Step]
     native_id: str | None = None
     gaps: list[Gap] = field(default_factory=list)
     copies: list[str] = field(default_factory=list)  # more files that hold it, besides those its events name
     files_ordered: bool = True
+    team: Team | None = None  # in place of steps
 
 
 @dataclass(slots=True)

@@ -38,13 +38,14 @@ class Run:
 
 @dataclass(slots=True, eq=False)
 class Handoff:
-    kind: Literal["delegation", "transfer", "compaction"]
+    kind: Literal["delegation", "transfer", "message", "compaction"]
     sender: Run
     receiver: Run
     note: str
     sight: Sight
     saw: list[Event] = field(default_factory=list)
     implied: bool = False  # the graph's code routed the work, and no model asked for it
+    continues: Run | None = None  # the receiver's run before this message or summary
 
 
 NOBODY = Run(-1, "")

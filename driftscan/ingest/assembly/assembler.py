@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from driftscan.ingest import calls, voices
 from driftscan.ingest.assembly.gaps import gaps_in
 from driftscan.ingest.assembly.lanes import Lanes
+from driftscan.ingest.assembly.team import weave
 from driftscan.ingest.assembly.timeline import Timeline
 from driftscan.ingest.reader import Conversation, Reader, Step
 from driftscan.model.trace import Author, Event, Handoff, Run, Sight, Trace
@@ -14,20 +15,24 @@ _AUTHORS: dict[str, Author] = {"system": "operator", "assistant": "agent", "tool
 
 
 def assemble(conversation: Conversation, reader: Reader) -> Trace:
-    assembler = _Assembler(Lanes(conversation.steps))
-    for step in conversation.steps:
-        assembler.add(step)
-    events, runs = assembler.finish()
+    if team := conversation.team:
+        events, runs, gaps = weave(team, UNNAMED)
+        gaps += gaps_in(events, reader, team.child_remedy)
+    else:
+        assembler = _Assembler(Lanes(conversation.steps))
+        for step in conversation.steps:
+            assembler.add(step)
+        events, runs = assembler.finish()
+        gaps = gaps_in(events, reader)
     files = list(dict.fromkeys([*(event.file for event in events), *conversation.copies]))
-    gaps = [*conversation.gaps, *gaps_in(events, reader)]
     return Trace(
-        reader.form,
+        team.form if team else reader.form,
         conversation.native_id,
         calls.first_random_id(events),
         files,
         events,
         runs,
-        gaps,
+        [*conversation.gaps, *gaps],
         conversation.files_ordered,
     )
 

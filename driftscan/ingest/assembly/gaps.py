@@ -18,7 +18,7 @@ _NO_CONTENT = Gap(
 )
 
 
-def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
+def gaps_in(events: list[Event], reader: Reader, child_remedy: str = LOG_NESTED_AGENTS) -> list[Gap]:
     gaps = []
     if not any(event.kind == "message" and event.author == "user" for event in events):
         gaps.append(Gap(("constraints",), "The user's request is not in the log.", reader.request_remedy))
@@ -26,8 +26,8 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
     working |= {event.handoff.receiver for event in events if event.handoff and event.handoff.sight in _LOGGED}
     agents = {run.agent for run in working}
     for event in events:
-        if event.handoff and event.handoff.receiver not in working:
-            gaps.append(unseen_work(event.handoff.receiver.agent))
+        if event.handoff and event.handoff.receiver not in working and not event.handoff.continues:
+            gaps.append(unseen_work(event.handoff.receiver.agent, child_remedy))
         elif event.role == "user" and event.author == "agent" and event.speaker and event.speaker not in agents:
             gaps.append(unseen_work(event.speaker))
         elif event.kind == "call" and event.arguments is None:
@@ -42,5 +42,5 @@ def gaps_in(events: list[Event], reader: Reader) -> list[Gap]:
     return list(dict.fromkeys(gaps))
 
 
-def unseen_work(agent: str) -> Gap:
-    return Gap(ALL_CHECKS, f"The calls of {agent} are not in the log.", LOG_NESTED_AGENTS)
+def unseen_work(agent: str, remedy: str = LOG_NESTED_AGENTS) -> Gap:
+    return Gap(ALL_CHECKS, f"The calls of {agent} are not in the log.", remedy)

@@ -153,6 +153,9 @@ def _key(event: Event) -> Key:
 
 
 def _outcome(call: Event, result: Event) -> Outcome:
+    if result.outcome in ("executed", "denied"):  # the form says so, whatever the text quotes
+        call.gate = result.gate or call.gate
+        return result.outcome
     opening = result.text[:_RESULT_OPENING]
     # A sub-agent's answer may well begin with "No,", and a fetched record may quote anybody.
     if call.kind == "call" and call.gate != "approved" and not opening.startswith(("{", "[")):
