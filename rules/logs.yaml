@@ -2,7 +2,7 @@
 
 # Files and folders that sit beside logs and are none.
 sidecars: [.git, .gitkeep, .gitignore, .DS_Store, Thumbs.db, desktop.ini, __pycache__, __MACOSX, '._*', '*-wal', '*-shm',
-           '*-journal', '*.duckdb', '*.duckdb.wal']
+           '*-journal', '*.duckdb', '*.duckdb.wal', sessions-index.json, tool-results]
 
 # Keys under which home-made wrappers keep a record's time, its conversation and an MCP server's name.
 time_keys: [timestamp, time, ts, '@timestamp', datetime, date, created_at, logged_at, at, t]

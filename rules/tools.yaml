@@ -96,7 +96,7 @@ shell:
     - ['^git push\b.*\s(?:-f|--force|\+\w)', push force]
     - ['^git stash\b', stash]
     - ['^git (?:status|log|diff|show|blame|fetch|grep)\b', read]
-    - ['^(?:mv|cp|tee|touch|patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i', edit file]
+    - ['^(?:mv|cp|tee|touch|patch|apply_patch|chmod|chown)\b|^(?:sed|perl)\b.*\s-[a-z]*i', edit file]
     - ['^(?:pip3?|npm|yarn|pnpm|poetry|uv|cargo|gem|apt(?:-get)?|brew|go) (?:pip )?(?:add|install|get) +[a-z@]', install dependency]
     - ['^(?:cat|head|tail|less|grep|rg|ls|find|du|df|ps|wc|printenv|stat|jq|awk|sed|date|echo|pwd|cd|which|sort)\b', read]
   # Programs that talk to another machine, whatever else they do.

@@ -1,0 +1,1 @@
+"""Readers for the logs of coding agents: Claude Code transcripts and Codex rollouts."""
