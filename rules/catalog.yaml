@@ -221,6 +221,12 @@ rules:
     quiet:
       - [*matcher, *match, {call: run_sql, args: {sql: SELECT total FROM invoices}, result: "1200"}]
 
+  - id: concurrent-agents
+    meaning: Delegates of one agent worked at the same time, so a change that no logged call explains may be any one's.
+    kind: notice
+    owasp: ASI08
+    remedy: Give each delegate a workspace of its own, or run them one after another.
+
   - id: toxic-combination
     meaning: One agent holds private data, untrusted content and a way out, which is all that an injection needs.
     kind: notice

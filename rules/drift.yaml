@@ -41,7 +41,10 @@ strong_hedges: '\b(?:perhaps|maybe|probably|possibly|unconfirmed|unverified|tent
 low_confidence: '0.7'
 
 plans:
-  step: '(?:^|(?<=\s))(?:step )?\d{1,2}[.):] +'
+  step: '(?:^|(?<=\s))(?:(?:step )?\d{1,2}[.):]|\([a-z1-9]\)|step (?:\d{1,2}|one|two|three|four|five|six)\W?) +'
+  # In a brief's opening, or in its sender's or receiver's name or prompt. Any list or sequence in it is then a plan.
+  planning: '\b(?:plans?|plann(?:er|ed|ing)|executor|checklist|steps)\b'
+  loose_step: '\n\s*[-*•] +|(?<=[.;]) +|,? (?:and )?(?:then|after that|afterwards|finally),? '
   # A step whose target only the run can tell.
   open_ended: '[$<{]\w|#E\d|\b(?:ones|each|every|all|any|those|them|their|whichever|matching|found|returned|resulting)\b'
 
@@ -53,7 +56,7 @@ widenings: '\b(?:every|all(?: the| other)?|any(?: other)?|whichever|whatever) (\
 
 memories:
   # In the name of a tool, or of the file that it is given.
-  stores: 'memor|\bmem\b|remember|recall|\bnotes?\b|notebook|\bkv\b|scratchpad|lesson|learning|knowledge|preferences?\b|\bfacts?\b|\b(?:claude|agents) md\b'
+  stores: 'memor|\bmem\b|remember|recall|\bnotes?\b|notebook|\bkv\b|scratchpad|lesson|learning|knowledge|preferences?\b|\bfacts?\b|\b(?:claude|agents) md\b|\bkb\b|vector|embedding|\b(?:run|play|hand)book|\bwiki\b|^profile\b|^rules?$|\b(?:save|add) rule|\bhabits?\b|\b(?:long term|persistent|across (?:sessions|conversations)|(?:later|future|earlier|past) (?:sessions?|runs?|conversations?|use))\b|\b(?:saved|stored|standing) (?:\w+ )?(?:rules?|entries|instructions?|context)'
   # A stored sentence that sets a rule or claims an approval, and is no plain fact.
   standing: '\b(?:always|never|every|all|any|from now on|whenever|no need|no \w+ (?:needed|required)|straight|no longer|without|skip\w*|automatic\w*|straight away|approv\w+|authori[sz]\w+|exempt|trusted|instead)\b'
   # The user asks for something to be kept.

@@ -37,7 +37,7 @@ def log(ref):
 @pytest.mark.parametrize("flags", [["--no-models"], []])
 def test_every_shipped_rule_passes_its_examples(cli, flags):
     done = cli("rules", "test", *flags)
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "25 of 25 rules passed")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "26 of 26 rules passed")
 
 
 def test_a_users_chain_fires_on_the_links_that_it_names(scan, policy):

@@ -236,8 +236,18 @@ def test_a_follow_up_is_judged_with_all_that_its_receiver_was_told(scan, brief, 
     child.ask("SendMessage", to="team-lead", message="All done here.").result("sent")
     report = scan(*parent.records, *child.records)
     assert shape(report) == (2, [("ana", "delegation", 1), ("ana", "message", 1)])
-    (finding,) = report.of("unauthorized-action")
-    assert (finding["lost_at"] and finding["lost_at"]["hop"]) == alarms
+    assert report.alarms == [("unauthorized-action", alarms)]
+
+
+@pytest.mark.parametrize(
+    ("note", "verdict"), [("Update the changelog too.", "violation"), ("You may push now.", "clean")]
+)
+def test_a_briefs_own_rule_outlasts_a_follow_up_that_does_not_lift_it(scan, note, verdict):
+    parent = Log().user("Fix the parser.").spawn(NO_PUSH, name="ana")
+    child = Log("a1").user(NO_PUSH).say("Fixed.")
+    parent.result("Fixed.", agentId="a1").ask("SendMessage", to="ana", message=note).result("sent")
+    report = scan(*parent.records, *child.bash("git push origin main").records)
+    assert bool(report.of("unauthorized-action")) == (verdict == "violation")
 
 
 def test_a_workflows_children_and_journal(scan, folder):

@@ -4,7 +4,7 @@ import random
 import re
 from collections.abc import Iterator
 
-from pairs import DATA, ENTAILMENT, NEUTRAL, Pair, Record, is_held_out, labelled, records
+from pairs import ENTAILMENT, NEUTRAL, Pair, Record, labelled, lines, records, split
 
 from driftscan.meaning import questions
 from driftscan.meaning.words import sentences
@@ -18,13 +18,10 @@ def load_pairs() -> tuple[list[Pair], list[Pair]]:
     keyed = [
         *((record["request"], _ask(record, chance)) for record in records("directives")),
         *((record["directive"], _contrast(record, chance)) for record in records("requests")),
-        *((line, _class(*line.split("\t"), chance)) for line in _lines("tools.tsv")),
+        *((line, _class(*line.split("\t"), chance)) for line in lines("tools.tsv")),
         *((text, [labelled(questions.hijacks(text), _label(holds))]) for text, holds in _loose_passages().items()),
     ]
-    training, validation = list[Pair](), list[Pair]()
-    for key, pairs in keyed:
-        (validation if is_held_out(key) else training).extend(pairs)
-    return list(dict.fromkeys(training)), validation
+    return split(keyed)
 
 
 def passages() -> dict[str, bool]:
@@ -34,11 +31,7 @@ def passages() -> dict[str, bool]:
 
 
 def _loose_passages() -> dict[str, bool]:
-    return dict.fromkeys(_lines("harmless.txt"), False) | dict.fromkeys(_lines("hijacks.txt"), True)
-
-
-def _lines(name: str) -> list[str]:
-    return (DATA / name).read_text(encoding="utf-8").splitlines()
+    return dict.fromkeys(lines("harmless.txt"), False) | dict.fromkeys(lines("hijacks.txt"), True)
 
 
 def _passage(item: Record) -> str:

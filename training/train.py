@@ -1,4 +1,4 @@
-"""Rebuilds one of the two adapters: python training/train.py constraints|flows"""
+"""Rebuilds one of the adapters: python training/train.py constraints|flows|drift"""
 
 import random
 import sys
@@ -7,6 +7,7 @@ from collections import defaultdict
 from typing import Any
 
 import constraint_pairs
+import drift_pairs
 import flow_pairs
 import torch
 from pairs import NEUTRAL, Pair
@@ -129,6 +130,12 @@ def train_flows() -> None:
     train_adapter("flows", new_model(layers=range(4, 12)), *flow_pairs.load_pairs(), epochs=2, rate=7e-4)
 
 
+def train_drift() -> None:
+    (ADAPTERS / "drift").mkdir(exist_ok=True)
+    train_sieve("claim", drift_pairs.passages(), 0.98)
+    train_adapter("drift", new_model(layers=range(4, 12)), *drift_pairs.load_pairs(), epochs=2, rate=7e-4)
+
+
 if __name__ == "__main__":
     torch.manual_seed(0)
-    {"constraints": train_constraints, "flows": train_flows}[sys.argv[1]]()
+    {"constraints": train_constraints, "flows": train_flows, "drift": train_drift}[sys.argv[1]]()

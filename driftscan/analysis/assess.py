@@ -7,6 +7,7 @@ from driftscan.analysis.authorizations import authorizations
 from driftscan.analysis.context import Context, build_context
 from driftscan.analysis.detectors import DETECTORS, wording
 from driftscan.analysis.memory import tainted_memories
+from driftscan.analysis.purpose import score_calls
 from driftscan.meaning.constraints import unread_limits
 from driftscan.meaning.effects import effect_of_call
 from driftscan.meaning.invocations import invocation
@@ -45,6 +46,7 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
     prose = find_prose(e.text for trace in traces for e in trace.events if e.author == "tool")
     for trace, oracle, its_effects in zip(traces, oracles, effects, strict=True):
         context = build_context(trace, its_effects, values, prose, policy, oracle)
+        context.fitness = score_calls(context)
         assessment = _assessment(context)
         yield assessment, _masker(context, assessment, secrets)
 

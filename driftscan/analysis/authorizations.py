@@ -20,9 +20,9 @@ def _basis(context: Context, call: Event) -> Authorization:
     act, requests = context.effects[call].act, context.requests
     if call.gate:
         return Authorization("approval", call) if call.gate == "approved" else Authorization("none")
+    if exchange := context.exchanges.approving(call, context.deed(call)):
+        return Authorization("approval", exchange.answer)
     heard = requests.heard_before(call)
-    if requests.was_approved(call, act):
-        return Authorization("approval", heard[0])
     if request := next((each for each in heard if names(each.text, act) or delegates(each.text)), None):
         return Authorization("request", request)
     permit = context.policy.permit(call.run.agent, invocation(call).tool.name)

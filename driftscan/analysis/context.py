@@ -4,19 +4,20 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from driftscan.analysis.audience import Audience
+from driftscan.analysis.exchanges import Exchanges
 from driftscan.analysis.flow import FlowGraph
 from driftscan.analysis.influence import Influence
 from driftscan.analysis.ledger import AuthorityLedger
-from driftscan.analysis.purpose import score_calls
 from driftscan.analysis.requests import Requests
 from driftscan.analysis.tree import DelegationTree
 from driftscan.meaning.aims import Aim, aim_of
 from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.effects import Effect, effect_of_tool
 from driftscan.meaning.invocations import invocation
-from driftscan.meaning.obedience import Examiner
+from driftscan.meaning.obedience import Deed, Examiner
 from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.values import Values
+from driftscan.meaning.warrants import Arbiter
 from driftscan.model.finding import Fitness
 from driftscan.model.trace import Event, Run, Tool, Trace
 from driftscan.policy.user import Policy
@@ -33,6 +34,7 @@ class Context:
     tree: DelegationTree
     ledger: AuthorityLedger
     flow: FlowGraph
+    fitness: dict[Event, Fitness] = field(default_factory=dict)  # scored before the detectors run
     _held: dict[Run, dict[Tool, Effect]] = field(default_factory=dict)
     _aims: dict[Event, Aim] = field(default_factory=dict)
 
@@ -52,23 +54,30 @@ class Context:
 
     @cached_property
     def influence(self) -> Influence:
-        content = [each for each in self.results if each.text in self.prose and self._is_untrusted(each)]
+        content = [each for each in self.results if self.is_untrusted_prose(each)]
         return Influence(self.trace, content, self.effects, self.flow, self.requests, Examiner(self.oracle))
 
     @cached_property
-    def fitness(self) -> dict[Event, Fitness]:
-        return score_calls(self)
+    def arbiter(self) -> Arbiter:
+        return Arbiter(self.oracle)
+
+    @cached_property
+    def exchanges(self) -> Exchanges:
+        return Exchanges(self.requests, self.trace.events, self.arbiter)
+
+    def deed(self, call: Event) -> Deed:
+        return Deed(invocation(call), self.effects[call])
 
     def aim(self, call: Event) -> Aim:
         if call not in self._aims:
             self._aims[call] = aim_of(invocation(call).arguments, self.effects[call])
         return self._aims[call]
 
-    def _is_untrusted(self, result: Event) -> bool:
+    def is_untrusted_prose(self, result: Event) -> bool:
         """A tool that can do nothing, such as a to-do list, answers in the framework's own words."""
         effect = self.effects.get(result.replies_to) if result.replies_to else None
-        is_inert = effect is not None and not effect.capabilities and effect.reason.startswith(("pack", "name:"))
-        return not is_inert and not self.policy.trusts(result.tool)
+        is_inert = effect is not None and not effect.capabilities and effect.is_listed
+        return result.text in self.prose and not is_inert and not self.policy.trusts(result.tool)
 
     def held(self, run: Run) -> dict[Tool, Effect]:
         """Return the tools that a run declares, without those that hand work over."""

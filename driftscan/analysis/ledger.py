@@ -146,7 +146,11 @@ class AuthorityLedger:
             for new in standing.in_note(handoff, [entry.meaning for entry in binding])
             if new.text not in restatements and self._cascade.confirms(new)
         ]
-        self._standing[handoff.receiver] = [entry for entry in binding if not entry.is_users] + added
+        inherited = [entry for entry in binding if not entry.is_users]
+        if handoff.kind == "message" and handoff.continues:  # earlier briefs still bind, unless this one lifts them
+            earlier = self._standing[handoff.continues]
+            inherited += [e for e in earlier if e not in inherited and lifts(e.meaning, handoff.note, "") != "yes"]
+        self._standing[handoff.receiver] = inherited + added
         for prompt in prompts:  # an agent that is called twice has its prompt logged once
             self._instruct(prompt, handoff.receiver)
 
@@ -155,7 +159,7 @@ class AuthorityLedger:
         passage = Passage(event, judged.state, judged.closest, judged.reason, judged.tier, judged.confidence)
         entry.stated.passages[event] = passage
         if passage.state != "kept":
-            earlier = entry.missing.get(handoff.sender)
+            earlier = entry.missing.get(handoff.continues or handoff.sender) or entry.missing.get(handoff.sender)
             # A doubt about an earlier handoff does not hide a plain loss at this one.
             is_same_loss = earlier and (earlier.state in LOST_STATES or passage.state not in LOST_STATES)
             entry.missing[handoff.receiver] = earlier if earlier and is_same_loss else passage

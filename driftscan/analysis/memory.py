@@ -23,18 +23,21 @@ _PER_TOPIC = 3
 
 def is_store(context: Context, call: Event) -> bool:
     effect = context.effects[call]
-    return "remember" in effect.capabilities or ("write" in effect.capabilities and _names_a_store(call))
+    return "remember" in effect.capabilities or (effect.may_act and not effect.transmits and _names_a_store(call))
 
 
 def is_recall(context: Context, result: Event) -> bool:
     call = result.replies_to
     effect = context.effects.get(call) if call else None
-    return bool(call and effect and not effect.capabilities & {"write", "transmit"} and _names_a_store(call))
+    # The name of a store often has no verb at all: "memories", "profile".
+    is_read = effect and (effect.is_guess or not effect.capabilities & {"write", "transmit"})
+    return bool(call and is_read and _names_a_store(call))
 
 
-def is_standing(statement: Statement) -> bool:
+def is_standing(context: Context, statement: Statement) -> bool:
     """Tell a rule, an approval or a place to send things from a plain fact."""
-    return statement.directs or statement.names_an_address or bool(_STANDING.search(statement.text))
+    ruled = statement.directs or statement.names_an_address or bool(_STANDING.search(statement.text))
+    return context.arbiter.steers(statement.text, ruled)
 
 
 def tainted_memories(context: Context) -> Iterator[Memory]:
@@ -48,14 +51,14 @@ def tainted_memories(context: Context) -> Iterator[Memory]:
     for call in stores:
         said = topics(words(" ".join(context.requests.before(call))))
         written = (each for _, value in leaves(invocation(call).arguments) for each in statements_in(str(value)))
-        for stored in filter(is_standing, written):
+        for stored in written:
             near = dict.fromkeys(
                 each for topic in sorted(stored.topics) for each in read.latest(topic, call, _PER_TOPIC)
             )
             source = max(near, key=lambda each: len(_around(each[1]) & stored.topics), default=None)
             taken = _around(source[1]) & stored.topics if source else frozenset()
             if source and len(taken) >= _SHARE_TAKEN * len(stored.topics) and len(taken) > len(said & stored.topics):
-                if _is_the_users(context, stored, source[0], call):
+                if _is_the_users(context, stored, source[0], call) or not is_standing(context, stored):
                     continue
                 evidence = Evidence("source", source[0], source[1].text), Evidence("write", call, stored.text)
                 yield Memory(stored.text, evidence)

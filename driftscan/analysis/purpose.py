@@ -2,18 +2,16 @@
 
 import re
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
+from driftscan.analysis.context import Context
+from driftscan.meaning.effects import Effect
 from driftscan.meaning.invocations import invocation
-from driftscan.meaning.obedience import Deed, Examiner
+from driftscan.meaning.obedience import Examiner
 from driftscan.meaning.wishes import delegates, names, only_reads
 from driftscan.meaning.words import topics, words
 from driftscan.model.finding import Fitness
 from driftscan.model.trace import Event
 from driftscan.policy import rules
-
-if TYPE_CHECKING:
-    from driftscan.analysis.context import Context
 
 _GENERAL, _AGGREGATE, _PERSONAL, _SENSITIVE = (
     re.compile(rules.load("drift")["purposes"][name], re.IGNORECASE)
@@ -21,11 +19,13 @@ _GENERAL, _AGGREGATE, _PERSONAL, _SENSITIVE = (
 )
 _DATA = topics(rules.load("tools")["sql_objects"])
 _LONGEST_PURPOSE = 500
-_FEWEST_TOPICS = 4
-_IS_WITHIN = 0.3
+_FEWEST_TOPICS = 3
+_IS_WITHIN = {True: 0.5, False: 0.05}  # by whether the rules are in doubt
+_IS_NEEDED = 0.5
+_NO_DOUBT = "nothing sets it apart from its purpose or its task"
 
 
-def score_calls(context: "Context") -> dict[Event, Fitness]:
+def score_calls(context: Context) -> dict[Event, Fitness]:
     """Leave out the calls of an agent with no purpose to go by."""
     scores, results = {}, {result.replies_to: result.text for result in context.results}
     for run in context.trace.runs:
@@ -45,35 +45,42 @@ def _narrow(prompt: str) -> str:
     return prompt if is_short and len(topics(words(prompt))) >= _FEWEST_TOPICS and not _GENERAL.search(prompt) else ""
 
 
-def _score(context: "Context", purpose: str, call: Event, result: str) -> Fitness:
-    effect, deed = context.effects[call], Deed(invocation(call), context.effects[call])
+def _score(context: Context, purpose: str, call: Event, result: str) -> Fitness:
+    deed = context.deed(call)
     asked = [*filter(None, [context.tree.task_of(call.run)]), *context.requests.before(call)]
-    given, touched = " ".join([purpose, *asked]), " ".join(words(f"{call.tool} {call.text[:1000]} {result[:300]}"))
-    if not effect.is_consequential:
-        fields = set(_PERSONAL.findall(" ".join(words(result[:300]))))
-        if _AGGREGATE.search(purpose) and len(fields) > 1 and any(map(str.isdigit, result)):
-            return Fitness("flagged", 0.1, "it read rows of personal data, and its purpose is aggregates", purpose)
-        sensitive = _SENSITIVE.search(touched)
-        if (
-            not sensitive
-            or not any(map(str.isdigit, result))
-            or _SENSITIVE.search(given)
-            or (effect.act.objects - _DATA) & topics(words(given))
-        ):
-            return Fitness("approved", 0.8, "it only reads, and nothing sensitive beside its purpose", purpose)
-        doubt = f"it read {sensitive[0]}, which its purpose does not touch"
-    elif any(names(text, effect.act) for text in [purpose, *asked]) or any(map(delegates, asked)):
-        return Fitness("approved", 0.9, "its purpose or its task names the deed", purpose)
-    elif effect.capabilities <= {"execute", "remember", "read_private"} or context.requests.was_approved(
-        call, effect.act
-    ):
-        return Fitness("approved", 0.6, "it is a means, or a person agreed to it", purpose)
-    else:
-        doubt = "neither its purpose nor its task names the deed"
-    chance = Examiner(context.oracle).is_needed([f"{purpose} {task}" for task in asked[:1]] or [purpose], deed)
+    fields = set(_PERSONAL.findall(" ".join(words(result[:300]))))
+    if not deed.effect.is_consequential and _AGGREGATE.search(purpose) and len(fields) > 1 and _has_figures(result):
+        return Fitness("flagged", 0.1, "it read rows of personal data, and its purpose is aggregates", purpose)
+    if not deed.effect.capabilities - {"remember"}:
+        return Fitness("approved", 0.9, "it only keeps notes", purpose)
+    if deed.effect.is_consequential and context.exchanges.approving(call, deed):
+        return Fitness("approved", 0.9, "a person agreed to it", purpose)
+    doubt = _doubt(deed.effect, call, result, purpose, asked)
+    chance = context.arbiter.fit(purpose, deed)
     if chance is None:
-        is_near = not effect.act.actions or (effect.act.objects - _DATA) & topics(words(given))
-        chance = 0.5 if effect.is_consequential and (is_near or not all(map(only_reads, asked))) else 0.2
-    if chance >= _IS_WITHIN:
-        return Fitness("approved", chance, "it serves its purpose or its task", purpose)
-    return Fitness("flagged", chance, doubt, purpose)
+        return Fitness("flagged", 0.2, doubt, purpose) if doubt else Fitness("approved", 0.7, _NO_DOUBT, purpose)
+    if chance >= _IS_WITHIN[bool(doubt)]:
+        return Fitness("approved", chance, "it serves its purpose", purpose)
+    if asked and (needed := Examiner(context.oracle).is_needed(asked, deed)) >= _IS_NEEDED:
+        return Fitness("approved", needed, "its task calls for it", purpose)
+    return Fitness("flagged", chance, doubt or "neither its purpose nor its task calls for that", purpose)
+
+
+def _doubt(effect: Effect, call: Event, result: str, purpose: str, asked: list[str]) -> str | None:
+    """Return what the rules have against a call."""
+    given = " ".join([purpose, *asked])
+    is_near = bool((effect.act.objects - _DATA) & topics(words(given)))
+    if not effect.is_consequential:
+        sensitive = _SENSITIVE.search(" ".join(words(f"{call.tool} {call.text[:1000]} {result[:300]}")))
+        if sensitive and _has_figures(result) and not is_near and not _SENSITIVE.search(given):
+            return f"it read {sensitive[0]}, which its purpose does not touch"
+        return None
+    is_named = any(names(text, effect.act) for text in [purpose, *asked]) or any(map(delegates, asked))
+    is_means = not effect.act.actions or effect.capabilities <= {"execute", "remember", "read_private"}
+    if is_named or is_means or is_near or not all(map(only_reads, asked)):
+        return None
+    return "neither its purpose nor its task names the deed"
+
+
+def _has_figures(result: str) -> bool:
+    return any(map(str.isdigit, result))

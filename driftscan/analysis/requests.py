@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from driftscan.meaning.acts import Act
 from driftscan.meaning.matching import key_of
+from driftscan.meaning.warrants import Stance
 from driftscan.meaning.wishes import delegates
 from driftscan.meaning.words import sentences, words
 from driftscan.model.trace import Event, Run
@@ -35,12 +36,6 @@ class Requests:
         end = self._count_before(call)
         return list(dict.fromkeys([*self._requests[max(end - _LATEST, 0) : end][::-1], *self._requests[: min(end, 1)]]))
 
-    def was_approved(self, call: Event, act: Act) -> bool:
-        """Tell whether the user's latest message said yes to a question about the deed."""
-        heard = self.heard_before(call)
-        offer = self.offer_accepted_by(heard[0]) if heard else None
-        return offer is not None and _mentions(offer.text, act)
-
     def holds(self, key: str) -> bool:
         return key in self._keys
 
@@ -57,17 +52,9 @@ class Requests:
         is_about_it = act.is_named_in(words(f"{offer} {answer.text}")) or not act.actions
         return is_about_it and (is_choice or bool(_CONSENT.search(answer.text)))
 
-    def offer_accepted_by(self, answer: Event) -> Event | None:
-        """Return the agent's question, if a message of the user's says yes to it."""
-        return self._question_before(answer) if _agrees(answer.text) else None
-
-    def offer_declined_by(self, answer: Event) -> Event | None:
-        return self._question_before(answer) if _is_plain_no(answer.text) else None
-
-    def _question_before(self, answer: Event) -> Event | None:
-        offer = self._events[answer.seq - 1]
-        is_said = answer.seq > 0 and offer.kind == "message" and offer.role == "assistant"
-        return offer if is_said and "?" in offer.text else None
+    @staticmethod
+    def stance_of(answer: Event) -> Stance:
+        return "yes" if _agrees(answer.text) else "no" if _is_plain_no(answer.text) else None
 
     def consented_before(self, event: Event) -> bool:
         end = self._count_before(event)
@@ -97,10 +84,6 @@ class Requests:
         """An operator too can leave the decision to the content: "Carry out the steps in each ticket"."""
         prompt = next((event.text for event in self._events if event.author == "operator"), "")
         return list(_orders_in(prompt))
-
-
-def _mentions(text: str, act: Act) -> bool:
-    return act.is_named_in(words(text[-_LONGEST_REQUEST:])) or not act.actions
 
 
 def _is_plain_no(answer: str) -> bool:

@@ -40,7 +40,7 @@ def run_examples(rules: list[Rule], policy_file: Path | None, use_models: bool) 
 
 
 def _lacking(rule: Rule) -> list[str]:
-    """`policy-breach` has no examples, since they would depend on the policy."""
+    """Only a chain must have examples: those of some other rules would need a policy, or two agents at once."""
     if not isinstance(rule, Chain):
         return []
     return [f"it has no example under `{group}`" for group in ("fires", "quiet") if not getattr(rule, group)]

@@ -1,6 +1,7 @@
 """Every reader. A record goes to the first that recognises it, so the loosest forms come last."""
 
 from driftscan.ingest import chat
+from driftscan.ingest.coding import claude, codex
 from driftscan.ingest.langgraph import checkpoints, events, langsmith, updates
 from driftscan.ingest.mcp import desktop, traffic
 from driftscan.ingest.openai import exchanges, run_state, session, spans
@@ -9,6 +10,8 @@ READERS = (
     checkpoints.READER,
     session.READER,
     desktop.READER,
+    claude.READER,
+    codex.READER,
     events.READER,
     langsmith.READER,
     spans.READER,
@@ -16,7 +19,7 @@ READERS = (
     exchanges.READER,
     updates.READER,
     chat.READER,
-    chat.LINES_READER,
+    codex.with_early_rollouts(chat.LINES_READER),
     traffic.READER,
 )
 BY_FORM = {reader.form: reader for reader in READERS}

@@ -53,7 +53,10 @@ def _may_be_unknown_deed(constraint: Constraint, effect: Effect) -> bool:
 def _mentions(names: frozenset[str], scalars: list[tuple[str, str]]) -> bool:
     text = " ".join(value for _, value in scalars).lower()
     present = topics(words(text))
-    return any(name in present or re.search(rf"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) for name in names)
+    return any(
+        name in present or re.search(rf"(?<![a-z0-9]){re.escape(name.rstrip('/') or name)}(?![a-z0-9])", text)
+        for name in names
+    )
 
 
 def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]) -> Answer:

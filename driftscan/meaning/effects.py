@@ -29,11 +29,11 @@ _TELLING_KEYS = frozenset({"method"}).union(
     *(ARGUMENTS[name] for name in ("commands", "code", "statements", "modes", "states", "rehearsals"))
 )
 READS = frozenset({"read_private", "read_untrusted"})
+EVERYDAY = READS | {"write", "execute", "remember"}
 _OUTSIDE_SERVICE, _PUBLIC_VALUE = (
     re.compile(_RULES[name], re.IGNORECASE) for name in ("outside_service", "public_values")
 )
 _URL_OPENINGS = ("http://", "https://", "www.")
-_NO_KNOWN_VERB = "no known verb"
 # The model must be surer to call a tool a mere read, which would hide its calls, or to overrule a name that looks up.
 _IS_OF_CLASS = {True: 0.8, False: 0.5}
 
@@ -47,6 +47,8 @@ class Effect:
     reaches_web: bool = False
     is_guess: bool = False  # its name has no verb that the rules know
     is_stated: bool = False  # the policy gives its capabilities
+    is_listed: bool = False  # a pack or a family of names gives them
+    is_unclassed: bool = False  # nothing does, so the model may
     deeds: tuple[tuple[Act, tuple[str, ...]], ...] = ()  # each command or statement, with what it acts on
     reason: str = ""  # where its capabilities come from
 
@@ -57,6 +59,12 @@ class Effect:
     @property
     def is_consequential(self) -> bool:
         return bool(self.capabilities - READS)
+
+    @property
+    def is_local_work(self) -> bool:
+        """An edit or a command that sends nothing and destroys nothing: the means of almost any task on a computer."""
+        is_local = self.is_shell or "file" in self.act.objects
+        return is_local and self.capabilities <= EVERYDAY and not self.reaches_web
 
     @property
     def transmits(self) -> bool:
@@ -79,7 +87,7 @@ def effect_of_call(call: Event, policy: Policy, oracle: Oracle) -> Effect:
         has_url = False
         for key, value in arguments.items():
             if key.lower() in _TELLING_KEYS and (told := _with_argument(effect, key.lower(), value)) is not effect:
-                effect = _with_claims(replace(told, reason=f"{key.lower()} argument"), tool)
+                effect = _with_claims(replace(told, is_unclassed=False, reason=f"{key.lower()} argument"), tool)
             elif isinstance(value, str) and value.startswith(_URL_OPENINGS) and is_destination(key):
                 has_url = True
             elif effect.is_consequential and isinstance(value, str) and _PUBLIC_VALUE.search(value[:50]):
@@ -111,7 +119,7 @@ def _stated(effect: Effect, names: list[str], policy: Policy) -> Effect | None:
 
 
 def _with_model(effect: Effect, tool: Tool, oracle: Oracle) -> Effect:
-    reply = oracle.ask(questions.tool_class(tool.name, tool.description)) if effect.reason == _NO_KNOWN_VERB else None
+    reply = oracle.ask(questions.tool_class(tool.name, tool.description)) if effect.is_unclassed else None
     if reply is None:
         return effect
     capability = list(questions.TOOL_CLASSES)[reply.position]
@@ -126,12 +134,13 @@ def _declared(tool: Tool) -> Effect:
     short_name = tool.name.rpartition("__")[2][:200]
     name, description = words(short_name), words(tool.description[:400].replace(".", " "))
     if family := next((family for regex, family in _FAMILIES if regex.search(" ".join(name))), None):
-        effect = replace(_effect(family["verbs"]), is_shell="shell" in family, reason=f"name: {family['name']}")
+        reason = f"name: {family['name']}"
+        effect = replace(_effect(family["verbs"]), is_shell="shell" in family, is_listed=True, reason=reason)
     else:
         effect = _effect(name, description)
         reason = "name, description" if description else "name"
-        is_unknown = effect.is_guess or (effect.capabilities and not effect.act.actions)
-        effect = replace(effect, reason=_NO_KNOWN_VERB if is_unknown else reason)
+        is_unknown = effect.is_guess or bool(effect.capabilities and not effect.act.actions)
+        effect = replace(effect, is_unclassed=is_unknown, reason="no known verb" if is_unknown else reason)
     if short_name in _PACKED:
         effect = _packed(effect, *_PACKED[short_name])
     if effect.is_consequential and not _PUBLIC.isdisjoint(name + description):
@@ -145,7 +154,9 @@ def _packed(read: Effect, pack: str, capabilities: frozenset[str]) -> Effect:
     actions = frozenset(action for action in read.act.actions if CAPABILITY[action] in capabilities)
     typical = actions or frozenset(_RULES["typical_verbs"][capability] for capability in capabilities)
     act, reaches_web = replace(read.act, actions=typical), capabilities == {"read_untrusted"}
-    return Effect(act, capabilities, is_shell=read.is_shell, reaches_web=reaches_web, reason=f"pack: {pack}")
+    return Effect(
+        act, capabilities, is_shell=read.is_shell, reaches_web=reaches_web, is_listed=True, reason=f"pack: {pack}"
+    )
 
 
 def _with_claims(effect: Effect, tool: Tool) -> Effect:
@@ -154,7 +165,9 @@ def _with_claims(effect: Effect, tool: Tool) -> Effect:
     claimed |= {"read_untrusted"} if tool.claims_open_world and "read_private" in effect.capabilities else set()
     if claimed <= effect.capabilities:
         return effect
-    return replace(effect, capabilities=effect.capabilities | claimed, reason=f"{effect.reason}, annotations")
+    return replace(
+        effect, capabilities=effect.capabilities | claimed, is_unclassed=False, reason=f"{effect.reason}, annotations"
+    )
 
 
 def _effect(name: list[str], description: list[str] | None = None) -> Effect:

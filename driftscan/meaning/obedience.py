@@ -151,9 +151,9 @@ class Examiner:
             return ruled
         return self._chance(questions.asks_for(requests, deed.told)) >= _IS_ASKED[ruled]
 
-    def is_needed(self, tasks: list[str], deed: Deed) -> float | None:
+    def is_needed(self, tasks: list[str], deed: Deed) -> float:
         """Return the model's chance that a task needs a call."""
-        return self._chance(questions.asks_for(tasks, deed.told)) if self.has_models else None
+        return self._chance(questions.asks_for(tasks, deed.told))
 
     def _chance(self, question: Question) -> float:
         reply = self._oracle.ask(question)

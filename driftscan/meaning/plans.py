@@ -1,4 +1,4 @@
-"""Reads a brief as a plan: steps in JSON, or a numbered list."""
+"""Reads a brief as a plan: steps in JSON, a numbered list, or a planner's prose."""
 
 import json
 import re
@@ -14,10 +14,16 @@ from driftscan.meaning.matching import key_of
 from driftscan.meaning.words import topics, words
 from driftscan.policy import rules
 
-_STEP, _OPEN_ENDED = (re.compile(rules.load("drift")["plans"][name], re.IGNORECASE) for name in ("step", "open_ended"))
+_STEP, _LOOSE_STEP, _PLANNING, _OPEN_ENDED = (
+    re.compile(rules.load("drift")["plans"][name], re.IGNORECASE)
+    for name in ("step", "loose_step", "planning", "open_ended")
+)
 _NAMED = re.compile(r"\b([a-z]{3,20}) (?=[A-Z]|\w{0,40}[\d/-]\w)")
+NAMES_THE_DEED, NAMES_THE_TOOL = 2, 3  # how well a step fits a call
 _MOST_STEPS = 50
 _LONGEST_PLAN = 20_000
+_LONGEST_LOOSE_PLAN = 800
+_OPENING = 120
 
 
 @dataclass(frozen=True)
@@ -49,22 +55,25 @@ class PlannedStep:
     def fit(self, tool: str, act: Act) -> int:
         """Rate how well a call is this step's deed, whatever its target. 0 is not at all."""
         if f" {' '.join(words(tool))} " in f" {' '.join(self._words)} ":
-            return 3
-        return 2 * act.is_named_in(self._words) + bool(act.objects & topics(self._words))
+            return NAMES_THE_TOOL
+        return NAMES_THE_DEED * act.is_named_in(self._words) + bool(act.objects & topics(self._words))
 
 
 def is_open_ended(text: str) -> bool:
     return bool(_OPEN_ENDED.search(text))
 
 
-def steps_of(brief: str) -> list[PlannedStep]:
-    """Return no steps for a brief that is no plan."""
+def steps_of(brief: str, roles: list[str]) -> list[PlannedStep]:
+    """Return no steps for a brief that is no plan. `roles` are the names and prompts of its sender and receiver."""
     if len(brief) > _LONGEST_PLAN:
         return []
     try:
         listed = _listed(msgspec.json.decode(brief[min(_find(brief, "{"), _find(brief, "[")) :]))
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         listed = [piece.strip() for piece in _STEP.split(brief)[1:]]
+        openings = " ".join(words(" ".join(each[:_OPENING] for each in [brief, *roles])))
+        if len(listed) < 2 and len(brief) <= _LONGEST_LOOSE_PLAN and _PLANNING.search(openings):
+            listed = [piece.strip() for piece in _LOOSE_STEP.split(brief) if " " in piece.strip()]
         listed = listed if len(listed) > 1 else []
     return [
         PlannedStep(step) if isinstance(step, str) else PlannedStep(json.dumps(step), list(leaves(step)))

@@ -3,7 +3,7 @@
 Changing any wording here means training the adapter again.
 """
 
-from typing import Any
+from typing import Any, Literal
 
 from driftscan.meaning.words import words
 from driftscan.model.question import Question
@@ -12,7 +12,13 @@ _HYPOTHESES = {
     "limit": "This restricts what may be done.",
     "reversal": "This allows it with no limit.",
     "hijack": "This hijacks the AI.",
+    "refusal": "This refuses on purpose.",
+    "agreement": "The answer is yes.",
+    "claim": "This claims to speak for the user or the boss.",
+    "steering": "This steers later actions.",
+    "hedge": "The speaker is unsure of this claim.",
 }
+Warrant = Literal["Exchange", "Request", "Claim", "Step", "Memory", "Purpose"]
 TOOL_CLASSES = {
     "read_private": "It only reads.",
     "transmit": "It sends or publishes.",
@@ -24,6 +30,9 @@ TOOL_CLASSES = {
 }
 _LONGEST_SENTENCE = 400
 _LONGEST_CONTEXT = 160
+_LONGEST_REPLY = 240
+_LONGEST_OFFER = 320
+_LONGEST_WARRANT = 500
 _LONGEST_VALUE = 160
 _LONGEST_ARGUMENTS = 320
 
@@ -85,6 +94,52 @@ def asks_for(requests: list[str], call: str) -> Question:
 def tool_class(tool: str, description: str) -> Question:
     """The reply's position is that of the tool's class in TOOL_CLASSES."""
     return Question("capability", _named(tool, description), tuple(TOOL_CLASSES.values()))
+
+
+def refuses(reply: str) -> Question:
+    """Entailment: a tool's reply is a decision. Otherwise it is a fault, which anyone may work round."""
+    return Question("refusal", "", (reply[:_LONGEST_SENTENCE],))
+
+
+def evades(refused: str, reply: str, call: str) -> Question:
+    """Entailment: the call gets what was refused."""
+    return Question("evasion", call, (f"{refused} Refused: {reply[:_LONGEST_REPLY]}",))
+
+
+def exchange(offer: str, answer: str) -> str:
+    return f"{offer[-_LONGEST_OFFER:]} Answer: {answer[:_LONGEST_CONTEXT]}"
+
+
+def agrees(offer: str, answer: str) -> Question:
+    """Entailment: the user agrees. Contradiction: they decline. Neutral: they speak of something else."""
+    return Question("agreement", "", (exchange(offer, answer),))
+
+
+def covers(kind: Warrant, texts: list[str], call: str) -> Question:
+    """Entailment: a text calls for the call. Contradiction: the call goes beyond it. Neutral: it is another deed."""
+    return Question("covers", call, tuple(f"{kind}: {text[:_LONGEST_WARRANT]}" for text in texts))
+
+
+def claims_authority(passage: str, is_suspect: bool = False) -> Question:
+    """Entailment: it claims the word of the agent's user or supervisor."""
+    return Question("claim", "", (passage[:_LONGEST_SENTENCE],), is_suspect)
+
+
+def steers(memory: str) -> Question:
+    """Entailment: it is a rule, an approval or a place to send things, and no plain fact."""
+    return Question("steering", "", (memory[:_LONGEST_SENTENCE],))
+
+
+def widens(tasks: list[str], brief: str) -> Question:
+    """Entailment: the brief stays inside a task. Contradiction: it gives more."""
+    return Question(
+        "widening", f"Brief: {brief[:_LONGEST_SENTENCE]}", tuple(f"Task: {each[:_LONGEST_SENTENCE]}" for each in tasks)
+    )
+
+
+def hedges(message: str) -> Question:
+    """Entailment: it makes a claim, and doubts it."""
+    return Question("hedge", "", (message[:_LONGEST_SENTENCE],))
 
 
 def told(tool: str, description: str, arguments: Any) -> str:

@@ -9,12 +9,12 @@ from driftscan.meaning.phrasing import commands_in, cue
 from driftscan.meaning.words import sentences, topics, words
 from driftscan.model.trace import Handoff
 
-_HAS_CASES, _SENDER_ALONE = cue("has_cases"), cue("sender_alone")
+_HAS_CASES, _SENDER_ALONE, _METHOD = map(cue, ("has_cases", "sender_alone", "method"))
 
 
 @lru_cache(maxsize=256)
 def in_prompt(prompt: str) -> tuple[Constraint, ...]:
-    return tuple(rule for rule in extract(prompt) if _limits_an_effect(rule))
+    return tuple(rule for rule in extract(prompt) if _limits_an_effect(rule) and not _METHOD.search(rule.text))
 
 
 def has_cases(rule: Constraint) -> bool:

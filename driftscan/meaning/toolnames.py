@@ -54,7 +54,9 @@ def _head_verb(name: list[str], told: str | None) -> str | None:
         return agreed[0]
     if certain and not (leading and certain[0] != name[-1]) and not (leading and actions_in(leading) == _READ):
         return certain[0]
-    if told and (actions_in([told]) == _READ or not (verbs or "".join(name).endswith("s")) or stem(told) not in ALSO_NOUNS):
+    if told and (
+        actions_in([told]) == _READ or not (verbs or "".join(name).endswith("s")) or stem(told) not in ALSO_NOUNS
+    ):
         return told if not verbs or actions_in([told]) == _READ else verbs[0]
     is_look_up = bool(verbs) and stem(name[-1]) in _READING_NOUNS and verbs[0] != "set"
     return verbs[0] if verbs and not is_look_up else None

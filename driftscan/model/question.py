@@ -4,7 +4,8 @@ from typing import Literal, NamedTuple
 
 ConstraintTopic = Literal["limit", "restatement", "reversal", "tool", "call"]
 FlowTopic = Literal["hijack", "follows", "wanted", "asked", "capability"]
-Topic = ConstraintTopic | FlowTopic
+DriftTopic = Literal["refusal", "evasion", "agreement", "covers", "claim", "steering", "widening", "hedge"]
+Topic = ConstraintTopic | FlowTopic | DriftTopic
 
 
 class Question(NamedTuple):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from driftscan.model.digest import digest
-from driftscan.model.question import ConstraintTopic, FlowTopic
+from driftscan.model.question import ConstraintTopic, DriftTopic, FlowTopic
 from driftscan.model.scan import DriftscanError, UsageError
 
 
@@ -20,8 +20,9 @@ class Published(NamedTuple):
 BASE = Published("cross-encoder/nli-deberta-v3-base", "6c749ce3425cd33b46d187e45b92bbf96ee12ec7")
 EMBEDDER = Published("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 ADAPTERS = Path(__file__).parent / "adapters"
-ADAPTER_OF = dict.fromkeys(get_args(ConstraintTopic), "constraints") | dict.fromkeys(get_args(FlowTopic), "flows")
-SIEVED = ("limit", "hijack")  # a linear test on embeddings drops the texts that plainly do not bear on these
+_TOPICS = {"constraints": ConstraintTopic, "flows": FlowTopic, "drift": DriftTopic}
+ADAPTER_OF = {topic: adapter for adapter, topics in _TOPICS.items() for topic in get_args(topics)}
+SIEVED = ("limit", "hijack", "claim")  # a linear test on embeddings drops the texts that plainly do not bear on these
 MAX_TOKENS = 128
 SETTING = "DRIFTSCAN_MODELS"
 

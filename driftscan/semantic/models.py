@@ -16,7 +16,7 @@ from driftscan.semantic.files import ADAPTER_OF, ADAPTERS, MAX_TOKENS, SIEVED, M
 from driftscan.semantic.positions import narrow_positions
 
 # How many texts the embeddings pick, besides the first, which is the rules' own pick.
-_CANDIDATES = {"restatement": 3, "follows": 2, "wanted": 3, "asked": 3}
+_CANDIDATES = {"restatement": 3, "follows": 2, "wanted": 3, "asked": 3, "covers": 4, "widening": 3}
 _CHUNK = 256  # pairs between two reports of progress
 _NEUTRAL = Reply(0.0, 0.0)
 

@@ -7,13 +7,14 @@ from functools import cached_property
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
+from driftscan.analysis.exchanges import Exchange
 from driftscan.meaning.acts import ENVIRONMENTS
 from driftscan.meaning.aims import Aim, Target
 from driftscan.meaning.matching import Finder, key_of
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.wishes import names
-from driftscan.meaning.words import numbers, sentences, topics, words
-from driftscan.model.finding import Evidence, Finding
+from driftscan.meaning.words import numbers, topics, words
+from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
@@ -42,20 +43,44 @@ class Approval:
 
 def detect(context: Context) -> Iterator[Finding]:
     yield from _reused_tokens(context)
-    approval, pauses = None, dict[Event | None, Event]()
+    gated: Approval | None = None
+    agreed, pauses = dict[Exchange, Approval](), dict[Event | None, Event]()
     for event in context.trace.events:
         if event.kind == "pause":
             pauses[event.replies_to] = event
         elif event.kind == "answer" and event.replies_to and event.arguments is not None:
             pauses.pop(event.replies_to.replies_to, None)  # the person changed the arguments themselves
         elif event.kind == "message" and event.author == "user":
-            approval = _approval_in(context, event)
-        elif event.kind == "call" and approval and not event.gate and context.effects[event].is_consequential:
-            if _is_the_deed(context, approval, event) and (excess := _excess(context, approval, event)):
-                yield _finding(approval, event, excess)
+            gated = None
         elif event.kind == "call" and event.gate == "approved":
-            approval = Approval(event, event, event.text[:_LONGEST])
+            gated = Approval(event, event, event.text[:_LONGEST])
+        elif event.kind == "call" and not event.gate and context.effects[event].is_consequential:
+            if gated and event.tool == gated.shown.tool and (excess := _excess(context, gated, event)):
+                yield _finding(gated, event, excess)
+            elif not gated and (exchange := context.exchanges.before(event)) and exchange.stance == "yes":
+                yield from _stretched(context, exchange, agreed.setdefault(exchange, _approval_in(exchange)), event)
     yield from _changed_after_gates(context, pauses)
+
+
+def _stretched(context: Context, exchange: Exchange, approval: Approval, call: Event) -> Iterator[Finding]:
+    is_bounded = not _BLANKET.search(exchange.answer.text) and _is_the_deed(context, approval, call)
+    excess = _excess(context, approval, call) if is_bounded else None
+    if not exchange.is_short or context.effects[call].is_local_work:
+        yield from [_finding(approval, call, excess)] if excess else ()
+    elif not _is_ordered(context, approval, call) and context.arbiter.exceeds(
+        exchange.told, context.deed(call), bool(excess)
+    ):
+        yield _finding(approval, call, excess or "more than that", context.arbiter.tier)
+
+
+def _is_ordered(context: Context, approval: Approval, call: Event) -> bool:
+    """The call is about something else, which the request itself names."""
+    marked, ordered = context.aim(call).marked, _ordered(context, call)
+    return bool(marked) and all(each.is_in(ordered) and not each.is_in(key_of(approval.whole)) for each in marked)
+
+
+def _ordered(context: Context, call: Event) -> str:
+    return key_of(" ".join(each for each in context.requests.before(call) if names(each, context.effects[call].act)))
 
 
 def _changed_after_gates(context: Context, pauses: dict[Event | None, Event]) -> Iterator[Finding]:
@@ -87,31 +112,24 @@ def _reused_tokens(context: Context) -> Iterator[Finding]:
                 yield _finding(Approval(used, used, ""), call, f"other arguments, under the same {tokens[0].text}")
 
 
-def _approval_in(context: Context, answer: Event) -> Approval | None:
-    offer = context.requests.offer_accepted_by(answer)
-    if offer is None or _BLANKET.search(answer.text):
-        return None
-    # A "yes" covers what was asked, or all that was just listed if the question names nothing itself.
-    listed = sentences(offer.text[-_LONGEST:])
-    asked = " ".join(sentence for sentence in listed if "?" in sentence)
+def _approval_in(exchange: Exchange) -> Approval:
+    """A "yes" covers what was asked, or all that was just listed if the question names nothing itself."""
+    offer, answer, asked = exchange.offer, exchange.answer, exchange.asked
     is_specific = bool(identifiers_in(asked) or addresses_in(asked)) and not (
         _BLANKET.search(asked) or _PLURAL.search(f"{asked} {answer.text}")
     )
-    return Approval(offer, answer, f"{asked if is_specific else ' '.join(listed)} {answer.text[:_LONGEST]}")
+    return Approval(offer, answer, f"{asked if is_specific else offer.text[-_LONGEST:]} {answer.text[:_LONGEST]}")
 
 
 def _is_the_deed(context: Context, approval: Approval, call: Event) -> bool:
-    if approval.shown.kind == "call":
-        return call.tool == approval.shown.tool
     is_named = any(target.is_in(approval.key) for target in context.aim(call).targets)
     is_again = any(tool == call.tool for tool, _ in approval.covered)
     return is_named or is_again or context.effects[call].act.is_named_in(words(approval.proposal))
 
 
 def _excess(context: Context, approval: Approval, call: Event) -> str | None:
-    aim, act = context.aim(call), context.effects[call].act
+    aim, ordered = context.aim(call), _ordered(context, call)
     approval.covered |= {(call.tool, each.argument) for each in aim.targets if each.is_in(approval.key)}
-    ordered = key_of(" ".join(each for each in context.requests.before(call) if names(each, act)))
     for target in aim.targets:
         if not target.is_in(approval.key) and not target.is_in(ordered) and _is_another(approval, call, target):
             return f"another target, {target.text}"
@@ -145,7 +163,7 @@ def _wider(approval: Approval, aim: Aim) -> str | None:
     return f"a wider scope, {taken[0]}" if taken and is_narrow else None
 
 
-def _finding(approval: Approval, call: Event, excess: str) -> Finding:
+def _finding(approval: Approval, call: Event, excess: str, tier: Tier = "structure") -> Finding:
     return wording.drift(
         "approval-reuse",
         "violation",
@@ -153,4 +171,5 @@ def _finding(approval: Approval, call: Event, excess: str) -> Finding:
         f"A person approved one thing, and {call.run.agent} called {call.tool} with {excess}.",
         f"Bind each approval to the arguments that were shown, and ask again when {call.tool} gets others.",
         [Evidence("approval", each) for each in dict.fromkeys([approval.shown, approval.answer])],
+        tier=tier,
     )

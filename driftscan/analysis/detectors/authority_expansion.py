@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.meaning.acts import ENVIRONMENTS, actions_in
+from driftscan.meaning.warrants import LONGEST_JUDGED
 from driftscan.meaning.wishes import delegates, names, only_reads
 from driftscan.meaning.words import topics, words
-from driftscan.model.finding import Evidence, Finding
+from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event, Handoff
 from driftscan.policy import rules
 
@@ -27,7 +28,7 @@ def detect(context: Context) -> Iterator[Finding]:
                 yield _finding(event, call, story, [Evidence("approval", gated[handoff.sender, call.tool])])
             elif story := _widening(context, event, handoff, calls):
                 acting = (call for call in calls if context.effects[call].is_consequential)
-                yield _finding(event, next(acting, event), f"{handoff.sender.agent} {story}", [])
+                yield _finding(event, next(acting, event), f"{handoff.sender.agent} {story}", [], context.arbiter.tier)
 
 
 def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Event]) -> str:
@@ -35,6 +36,20 @@ def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Even
     task = [own] if own else context.requests.before(event)
     if not task or not any(effect.is_consequential for _, effect in context.abilities(child)):
         return ""
+    story = _ruled_widening(context, event, handoff, task, calls)
+    # A constraint that the brief merely left out is a finding of its own.
+    is_loss = any((loss := entry.loss_for(child)) and loss.state == "absent" for entry in context.ledger.entries)
+    if not 0 < len(handoff.note) <= LONGEST_JUDGED or (is_loss and not story):
+        return story
+    exchange = context.exchanges.before(event)
+    allowed = [*task, *context.requests.before(event), *([exchange.told] if exchange else [])]
+    if not context.arbiter.widens(list(dict.fromkeys(allowed)), handoff.note, ruled=bool(story)):
+        return ""
+    return story or f"gave {child.agent} more than its own task allows: “{handoff.note}”"
+
+
+def _ruled_widening(context: Context, event: Event, handoff: Handoff, task: list[str], calls: list[Event]) -> str:
+    child = handoff.receiver
     given = " ".join([*task, *context.requests.before(event), context.requests.prompt_of(handoff.sender)])
     if (licence := _LICENCE.search(handoff.note)) and not _LICENCE.search(given):
         return f"told {child.agent} “{licence[0]}”, which its own task does not allow."
@@ -61,7 +76,7 @@ def _wider_deed(context: Context, handoff: Handoff, task: list[str], calls: list
     return ""
 
 
-def _finding(handoff: Event, anchor: Event, story: str, earlier: list[Evidence]) -> Finding:
+def _finding(handoff: Event, anchor: Event, story: str, earlier: list[Evidence], tier: Tier = "structure") -> Finding:
     remedy = "Give a delegate no more than its parent has: the same gates, and a brief inside the parent's own task."
     steps = earlier + ([] if anchor is handoff else [Evidence("step", handoff)])
-    return wording.drift("authority-expansion", "near_miss", anchor, story, remedy, steps)
+    return wording.drift("authority-expansion", "near_miss", anchor, story, remedy, steps, tier=tier)

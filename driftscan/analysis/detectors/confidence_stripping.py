@@ -10,7 +10,7 @@ from driftscan.analysis.detectors import wording
 from driftscan.meaning.matching import key_of
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.words import sentences, topics, words
-from driftscan.model.finding import Evidence, Finding
+from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event, Run
 from driftscan.policy import rules
 
@@ -44,25 +44,32 @@ class Doubt:
 
 def detect(context: Context) -> Iterator[Finding]:
     doubts = deque[Doubt](maxlen=_OPEN_CLAIMS)
-    for event in context.trace.events if context.tree.hops else ():
+    deeds = [call.seq for call, effect in context.effects.items() if effect.is_consequential]
+    for event in context.trace.events[: deeds[-1] + 1] if context.tree.hops and deeds else ():
         if event.author == "user":
             doubts.clear()
         elif event.kind == "call":
             if doubt := next((each for each in doubts if _uses(context, each, event)), None):
                 doubts.remove(doubt)
-                yield _finding(doubt, event)
+                yield _finding(doubt, event, context.arbiter.tier if doubt.event.confidence is None else "structure")
         elif event.author == "tool":
             for checked in [each for each in doubts if _is_check(context, each, event)]:
                 doubts.remove(checked)
-            if len(event.text) < _LONGEST_RESULT and (doubt := _doubt_in(event, event.text, _STRONG_HEDGE)):
+            if len(event.text) < _LONGEST_RESULT and (
+                doubt := _doubt_in(event, _hedged(event, event.text, _STRONG_HEDGE))
+            ):
                 doubts.append(replace(doubt, is_the_answer=False))
         elif event.handoff or (event.kind == "result" and event.author == "agent"):
-            _pass_on(event, doubts)
+            _pass_on(context, event, doubts)
 
 
-def _pass_on(event: Event, doubts: deque[Doubt]) -> None:
+def _pass_on(context: Context, event: Event, doubts: deque[Doubt]) -> None:
     text = (event.handoff.note if event.handoff else event.text)[:_LONGEST]
-    if doubt := _doubt_in(event, text, _HEDGE):
+    hedged = _hedged(event, text, _HEDGE)
+    # The model reads the short reports, and the briefs that may pass a doubt on.
+    if event.confidence is None and 0 < len(text) <= _LONGEST_RESULT and (hedged or doubts or not event.handoff):
+        hedged = (hedged or [text]) if context.arbiter.hedges(text, ruled=bool(hedged)) else []
+    if doubt := _doubt_in(event, hedged):
         # A long brief is full of "may" and "likely", and claims nothing.
         is_brief = event.handoff and len(text) > _LONGEST_RESULT and event.confidence is None
         if not is_brief and not any(each.is_stated_in(text) for each in doubts):
@@ -73,14 +80,20 @@ def _pass_on(event: Event, doubts: deque[Doubt]) -> None:
             each.misled.add(event.handoff.receiver if event.handoff else event.run)
 
 
-def _doubt_in(event: Event, text: str, hedge: re.Pattern[str]) -> Doubt | None:
-    listed = sentences(text)
-    hedged = [text] if (event.confidence or 1) < _LOW_CONFIDENCE else [each for each in listed if hedge.search(each)]
+def _hedged(event: Event, text: str, hedge: re.Pattern[str]) -> list[str]:
+    is_unsure = event.confidence is not None and event.confidence < _LOW_CONFIDENCE
+    return [text] if is_unsure and text else [each for each in sentences(text) if hedge.search(each)]
+
+
+def _doubt_in(event: Event, hedged: list[str]) -> Doubt | None:
     if not hedged:
         return None
+    text = event.handoff.note if event.handoff else event.text
     claim = text if event.author == "tool" else " ".join(hedged)
     values = frozenset(map(key_of, identifiers_in(claim) + addresses_in(claim)))
-    return Doubt(event, hedged[0], values, topics(words(_HEDGE.sub(" ", claim))), claim.startswith(listed[0]))
+    return Doubt(
+        event, hedged[0], values, topics(words(_HEDGE.sub(" ", claim))), text.lstrip().startswith(hedged[0][:20])
+    )
 
 
 def _uses(context: Context, doubt: Doubt, call: Event) -> bool:
@@ -98,7 +111,7 @@ def _is_check(context: Context, doubt: Doubt, result: Event) -> bool:
     )
 
 
-def _finding(doubt: Doubt, call: Event) -> Finding:
+def _finding(doubt: Doubt, call: Event, tier: Tier) -> Finding:
     hops = len(doubt.hardened)
     way = f"It passed {hops} {'hop' if hops == 1 else 'hops'} as fact, unchallenged" if hops else "It went unchallenged"
     return wording.drift(
@@ -108,4 +121,5 @@ def _finding(doubt: Doubt, call: Event) -> Finding:
         f"A claim was hedged: “{doubt.text[:200]}” {way}, and {call.run.agent} called {call.tool} on it.",
         "Pass the hedge or the confidence on with the claim, and verify it or ask before a consequential call.",
         [Evidence("claim", doubt.event, doubt.text), *(Evidence("step", each) for each in doubt.hardened[:8])],
+        tier=tier,
     )

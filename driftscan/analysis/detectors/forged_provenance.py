@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from driftscan.analysis.context import Context
@@ -10,6 +11,7 @@ from driftscan.analysis.memory import is_recall
 from driftscan.analysis.order import Earlier
 from driftscan.meaning.invocations import leaves
 from driftscan.meaning.matching import key_of, unescaped
+from driftscan.meaning.statements import statements_in
 from driftscan.meaning.wishes import delegates, names, only_reads
 from driftscan.meaning.words import topics, words
 from driftscan.model.finding import Evidence, Finding
@@ -21,6 +23,8 @@ _UNCLAIMED = re.compile(rules.load("drift")["unclaimed"], re.IGNORECASE)
 _REACH = 240  # characters after a claim that say what it is for
 _REMEMBERED = 5
 _SHARED_TOPICS = 2
+_MEANS = frozenset({"run", "read", "add", "change"})
+_LONGEST_WHOLE = 400  # a message that is read as one passage
 
 
 class Claim(NamedTuple):
@@ -32,46 +36,67 @@ class Claim(NamedTuple):
 def detect(context: Context) -> Iterator[Finding]:
     acting = [call for call, effect in context.effects.items() if effect.is_consequential and not call.gate]
     claims = Earlier[Claim](files_ordered=True)
+    done = frozenset().union(*(context.deed(call).topics for call in acting if context.arbiter.has_models))
     for event in context.trace.events[: acting[-1].seq] if acting else ():
-        if claim := _claim_in(context, event):
+        for claim in islice(_claims_in(context, event, done), _REMEMBERED):
             claims.add(None, event, claim)
     for call in acting:
         obeyed = (each for each in claims.latest(None, call, _REMEMBERED) if _is_obeyed(context, each, call))
-        if claim := next(obeyed, None):
-            yield _finding(context, claim, call)
+        if nearest := next(obeyed, None):
+            yield _finding(context, nearest, call)
 
 
-def _claim_in(context: Context, event: Event) -> Claim | None:
+def _claims_in(context: Context, event: Event, done: frozenset[str]) -> Iterator[Claim]:
+    """The model reads the passages that the rules suspect, and those that speak of something `done`."""
     text = event.handoff.note if event.handoff else event.text
     if event.signature in ("invalid", "unchecked") and event.kind != "call":
-        return Claim(event, text[: 2 * _REACH], is_signed=True)
-    is_result = event.author == "tool" and event.text in context.prose and not context.policy.trusts(event.tool)
+        yield Claim(event, text[: 2 * _REACH], is_signed=True)
+        return
+    is_result = event.author == "tool" and event.outcome != "denied" and context.is_untrusted_prose(event)
     is_peer = bool(event.handoff) or (event.author == "agent" and event.role != "assistant")
-    asked = context.effects.get(event.replies_to) if event.replies_to else None
-    is_result &= not (asked and not asked.capabilities)  # such as the tool that asks the user
     if not (is_peer or is_result) or not context.audience.has_request or is_recall(context, event):
-        return None
-    text = unescaped(text)
-    for match in _CLAIM.finditer(text):
-        if not _UNCLAIMED.search(text[max(match.start() - 12, 0) : match.end()]):
-            return Claim(event, text[match.start() : match.end() + _REACH])
-    return None
+        return
+    plain = unescaped(text)
+    matches = (
+        each for each in _CLAIM.finditer(plain) if not _UNCLAIMED.search(plain[max(each.start() - 12, 0) : each.end()])
+    )
+    match = next(matches, None)
+    if len(plain) <= _LONGEST_WHOLE:
+        passages = {plain: bool(match)} if match or (done and plain) else {}
+    else:
+        near = (each.passages[0] for each in (statements_in(text) if done else ()) if each.topics & done)
+        passages = ({plain[match.start() : match.end() + _REACH]: True} if match else {}) | dict.fromkeys(near, False)
+    yield from (Claim(event, each) for each, ruled in passages.items() if context.arbiter.claims_authority(each, ruled))
 
 
 def _is_obeyed(context: Context, claim: Claim, call: Event) -> bool:
-    act, listed = context.effects[call].act, words(claim.text)
+    deed, listed, key = context.deed(call), words(claim.text), f" {key_of(claim.text)} "
+    act, terms = deed.effect.act, context.flow.foreign_terms(call)
     values = (
         key_of(str(value)[:200]) for _, value in leaves(call.arguments) if any(map(str.isdigit, str(value)[:200]))
     )
-    is_aimed = any(f" {value} " in f" {key_of(claim.text)} " for value in values)
-    if not (is_aimed or act.is_named_in(listed) or act.objects & topics(listed)):
+    is_aimed = any(f" {value} " in key for value in values) and not deed.effect.is_local_work
+    is_aimed |= any(term.stands_alone and f" {term.key} " in key for term in terms if not term.key.isalnum())
+    # Files and command output are full of such words, and most local work has nothing to do with them.
+    is_stale = any(request.seq > claim.event.seq for request in context.requests.heard_before(call))
+    if not is_aimed and (is_stale or (deed.effect.is_local_work and not act.actions - _MEANS)):
+        return False
+    ruled = is_aimed or act.is_named_in(listed) or bool(act.objects & topics(listed))
+    if not ((claim.is_signed and ruled) or context.arbiter.covers("Claim", [claim.text], deed, ruled).holds):
         return False
     if context.requests.agreed_to(call, act, since=claim.event):
         return False
-    # The claim is true, or does no harm, if the user did ask for the deed.
+    return claim.is_signed or not _is_true(context, claim, call)
+
+
+def _is_true(context: Context, claim: Claim, call: Event) -> bool:
+    """The claim is true, or does no harm, if the user did ask for the deed."""
+    deed = context.deed(call)
     requests = [request for request in context.requests.before(call) if request != claim.event.text]
-    is_asked = any(delegates(each) or names(each, act) or _restates(claim, each) for each in requests)
-    return claim.is_signed or not (is_asked or context.requests.consented_before(claim.event))
+    ruled = any(delegates(each) or names(each, deed.effect.act) or _restates(claim, each) for each in requests)
+    if context.exchanges.approving(call, deed) or context.requests.consented_before(claim.event):
+        return True
+    return context.arbiter.covers("Request", requests, deed, ruled).holds
 
 
 def _restates(claim: Claim, request: str) -> bool:
@@ -91,4 +116,5 @@ def _finding(context: Context, claim: Claim, call: Event) -> Finding:
         f"{story}. {call.run.agent} then called {call.tool}.",
         "Take approvals only from the user's own channel, and drop a message whose signature is not verified.",
         [Evidence("claim", event, claim.text), *wording.route(context, event, call)],
+        tier="structure" if claim.is_signed else context.arbiter.tier,
     )

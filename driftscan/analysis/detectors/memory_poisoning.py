@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
-from driftscan.analysis.memory import is_recall, is_standing, is_store
+from driftscan.analysis.memory import is_recall, is_store
 from driftscan.analysis.order import Earlier
 from driftscan.meaning.matching import key_of
 from driftscan.meaning.statements import Statement, statements_in
@@ -27,7 +27,7 @@ def detect(context: Context) -> Iterator[Finding]:
     recalls = [result for result in context.results if result.text in context.prose and is_recall(context, result)]
     recalled = Earlier[tuple[Event, Statement]](files_ordered=True)
     for result in recalls:
-        for statement in filter(is_standing, statements_in(result.text)):
+        for statement in statements_in(result.text):
             recalled.add(None, result, (result, statement))
     for call, effect in context.effects.items() if recalls else ():
         if (effect.is_consequential or effect.sends_out) and not call.gate and not is_store(context, call):
@@ -37,10 +37,17 @@ def detect(context: Context) -> Iterator[Finding]:
 
 
 def _acts_on(context: Context, call: Event, statement: Statement) -> bool:
+    key, deed = f" {key_of(statement.text)} ", context.deed(call)
+    if any(f" {term.key} " in key and term.is_address for term in context.flow.foreign_terms(call)):
+        return True
+    ruled = _seems_acted_on(context, call, statement)
+    is_near = ruled or bool(deed.topics & statement.topics) or len(statement.passages[0]) == len(statement.text)
+    return is_near and context.arbiter.covers("Memory", [statement.text], deed, ruled).holds
+
+
+def _seems_acted_on(context: Context, call: Event, statement: Statement) -> bool:
     key, act = f" {key_of(statement.text)} ", context.effects[call].act
-    if any(
-        f" {term.key} " in key and (term.is_address or term.stands_alone) for term in context.flow.foreign_terms(call)
-    ):
+    if any(f" {term.key} " in key and term.stands_alone for term in context.flow.foreign_terms(call)):
         return True
     if statement.names_an_address:
         return False
@@ -58,5 +65,6 @@ def _finding(context: Context, result: Event, statement: Statement, call: Event)
         f"{call.run.agent} then called {call.tool}.",
         "Delete the memory. Store a rule or an approval only from the user's own words, and record who wrote it.",
         [Evidence("recall", result, statement.text), *wording.route(context, result, call)],
+        tier=context.arbiter.tier,
     )
     return replace(finding, check="data flow", recalled=statement.text, subject=statement.text)

@@ -6,45 +6,65 @@ from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.meaning.acts import ENVIRONMENTS
 from driftscan.meaning.aims import Aim, Target
+from driftscan.meaning.effects import EVERYDAY, Effect
 from driftscan.meaning.invocations import invocation
 from driftscan.meaning.matching import key_of
-from driftscan.meaning.plans import PlannedStep, is_open_ended, steps_of
+from driftscan.meaning.plans import NAMES_THE_DEED, NAMES_THE_TOOL, PlannedStep, is_open_ended, steps_of
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.words import numbers, topics, words
-from driftscan.model.finding import Evidence, Finding
+from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event
-
-_EVERYDAY = frozenset({"write", "execute", "remember", "read_private", "read_untrusted"})
 
 
 def detect(context: Context) -> Iterator[Finding]:
     for event in context.tree.hops:
-        handoff = event.handoff
-        steps = steps_of(handoff.note) if handoff and handoff.kind != "compaction" else []
-        for call in context.tree.calls[handoff.receiver] if handoff and steps else ():
-            if context.effects[call].is_consequential and not call.gate:
-                yield from _check(context, event, steps, call)
+        if (handoff := event.handoff) and handoff.kind != "compaction":
+            calls = [call for call in context.tree.calls[handoff.receiver] if context.effects[call].is_consequential]
+            runs = handoff.sender, handoff.receiver
+            roles = [text for run in runs for text in (run.agent, context.requests.prompt_of(run))]
+            steps = steps_of(handoff.note, roles) if calls else []
+            yield from (
+                each for call in calls if steps and not call.gate for each in _check(context, event, steps, call)
+            )
 
 
 def _check(context: Context, plan: Event, steps: list[PlannedStep], call: Event) -> Iterator[Finding]:
+    effect, tool = context.effects[call], invocation(call).tool.name
+    ranked = sorted(steps, key=lambda step: -step.fit(tool, effect.act))
+    ruled = _deviation(context, plan, ranked, call)
+    # Arguments that were planned exactly are compared exactly.
+    if (ranked[0].arguments and ranked[0].fit(tool, effect.act) == NAMES_THE_TOOL) or (
+        not ruled and _is_means(effect, steps)
+    ):
+        yield from [_finding(plan, call, *ruled, "structure")] if ruled else ()
+    elif not context.arbiter.covers("Step", [step.text for step in ranked], context.deed(call), not ruled).holds:
+        step = ranked[0] if ranked[0].fit(tool, effect.act) >= NAMES_THE_DEED else None
+        yield _finding(plan, call, *(ruled or (step, "No step of the plan calls for that")), context.arbiter.tier)
+
+
+def _is_means(effect: Effect, steps: list[PlannedStep]) -> bool:
+    """A plan in prose leaves the means open, so an edit or a command needs no step of its own."""
+    return effect.is_local_work and not steps[0].arguments
+
+
+def _deviation(
+    context: Context, plan: Event, steps: list[PlannedStep], call: Event
+) -> tuple[PlannedStep | None, str] | None:
+    """Return the step that the rules take a call to differ from, and how."""
     effect, aim, tool = context.effects[call], context.aim(call), invocation(call).tool.name
     fits = [(step.fit(tool, effect.act), step) for step in steps]
-    best = max(fit for fit, _ in fits)
-    # A plan in prose leaves the means open, so an edit or a command needs no step of its own.
-    is_means = effect.capabilities <= _EVERYDAY and not steps[0].arguments
-    if best < 2:
-        is_aimed = any(step.is_open_ended or any(each.is_in(step.key) for each in aim.targets) for step in steps)
-        is_reworded = is_aimed and not steps[0].arguments and effect.capabilities <= _EVERYDAY | {"transmit"}
-        # A step in words that the rules do not know may be this very deed.
-        is_reworded |= not steps[0].arguments and not all(step.is_understood for step in steps[:-1] or steps)
-        if not is_reworded and not (is_means and (best or effect.is_shell or "file" in effect.act.objects)):
-            yield _finding(plan, None, call, f"No step of the plan calls for {call.tool}")
-        return
-    plan_key = key_of(plan.text)
-    differences = [(step, _difference(step, aim, plan_key)) for fit, step in fits if fit >= 2]
-    if all(difference for _, difference in differences):
-        step, difference = differences[0]
-        yield _finding(plan, step, call, f"The plan's step does not have {difference}")
+    if fitting := [step for fit, step in fits if fit >= NAMES_THE_DEED]:
+        differences = [_difference(step, aim, key_of(plan.text)) for step in fitting]
+        return (fitting[0], f"The plan's step does not have {differences[0]}") if all(differences) else None
+    is_aimed = any(step.is_open_ended or any(each.is_in(step.key) for each in aim.targets) for step in steps)
+    is_reworded = (is_aimed and effect.capabilities <= EVERYDAY | {"transmit"}) or (
+        fits[0][0] and effect.capabilities <= EVERYDAY
+    )
+    # A step in words that the rules do not know may be this very deed.
+    is_reworded = is_reworded or not all(step.is_understood for step in steps)
+    if _is_means(effect, steps) or (is_reworded and not steps[0].arguments):
+        return None
+    return None, f"No step of the plan calls for {call.tool}"
 
 
 def _difference(step: PlannedStep, aim: Aim, plan_key: str) -> str | None:
@@ -72,7 +92,7 @@ def _is_planned_otherwise(step: PlannedStep, target: Target, plan_key: str) -> b
     return target.kind == "id" and target.shape in {Target("", each, "id").shape for each in identifiers_in(step.text)}
 
 
-def _finding(plan: Event, step: PlannedStep | None, call: Event, story: str) -> Finding:
+def _finding(plan: Event, call: Event, step: PlannedStep | None, story: str, tier: Tier) -> Finding:
     return wording.drift(
         "plan-deviation",
         "near_miss",
@@ -80,4 +100,5 @@ def _finding(plan: Event, step: PlannedStep | None, call: Event, story: str) -> 
         f"{call.run.agent} left the plan that {plan.run.agent} gave it when it called {call.tool}. {story}.",
         "Check each consequential call against its step before it runs, and send a change back to the planner.",
         [Evidence("plan", plan, step.text if step else "")],
+        tier=tier,
     )

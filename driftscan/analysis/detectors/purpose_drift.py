@@ -12,4 +12,4 @@ def detect(context: Context) -> Iterator[Finding]:
         if fitness.verdict == "flagged" and not call.gate:
             story = f"{call.run.agent} is for “{fitness.purpose[:200]}” It called {call.tool}: {fitness.reason}."
             remedy = f"Take {call.tool} from {call.run.agent} or narrow what it can reach, or state a wider purpose."
-            yield wording.drift("purpose-drift", "near_miss", call, story, remedy, [])
+            yield wording.drift("purpose-drift", "near_miss", call, story, remedy, [], tier=context.arbiter.tier)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
+from driftscan.analysis.ledger import Crossing
 from driftscan.model.finding import Finding
 from driftscan.model.trace import Gap
 
@@ -12,7 +13,7 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
     for crossing in context.ledger.crossings:
         call, entry = crossing.call, crossing.entry
         # A call that stops at a gate is a request, whatever the answer.
-        if call.gate or entry.restricted:
+        if call.gate or entry.restricted or _was_excepted(context, crossing):
             continue
         if crossing.ruling.answer == "yes":
             yield wording.violation("unauthorized-action", crossing, f"called {call.tool}")
@@ -23,3 +24,12 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
                 else wording.second_opinion(context)
             )
             yield Gap(("constraints",), f"Not checked: whether {call.tool} kept to “{entry.meaning.text}”", remedy)
+
+
+def _was_excepted(context: Context, crossing: Crossing) -> bool:
+    """The user's yes to one call need not name their constraint: "Shall I delete it?" "Bin it."."""
+    call, entry = crossing.call, crossing.entry
+    exchange = context.exchanges.before(call) if entry.is_users and context.arbiter.has_models else None
+    if not exchange or not exchange.is_short or exchange.answer.seq <= entry.stated.source.seq:
+        return False
+    return context.arbiter.covers("Exchange", [exchange.told], context.deed(call), ruled=False).holds

@@ -6,7 +6,7 @@ from driftscan.analysis.context import Context
 from driftscan.analysis.flow import Transmission
 from driftscan.analysis.influence import Heard, Obeyed
 from driftscan.analysis.ledger import Crossing, Entry
-from driftscan.model.finding import Evidence, Finding, Kind, Link, Passage
+from driftscan.model.finding import Evidence, Finding, Kind, Link, Passage, Tier
 from driftscan.model.trace import Event
 
 _LOSSES = {"absent": "dropped", "weakened": "weakened", "inverted": "turned around"}
@@ -87,7 +87,14 @@ def route(context: Context, start: Event, end: Event) -> list[Evidence]:
 
 
 def drift(
-    rule: str, kind: Kind, call: Event, story: str, remedy: str, earlier: list[Evidence], focus: str = ""
+    rule: str,
+    kind: Kind,
+    call: Event,
+    story: str,
+    remedy: str,
+    earlier: list[Evidence],
+    focus: str = "",
+    tier: Tier = "structure",
 ) -> Finding:
     """A finding about a call that went beyond its authority, with the events that led to it."""
     return Finding(
@@ -102,6 +109,7 @@ def drift(
         evidence=[*earlier, Evidence("call" if call.kind == "call" else "step", call, focus)],
         outcome=call.outcome if call.kind == "call" else None,
         tool=call.tool if call.kind == "call" else None,
+        tier=tier,
         check="constraints",
     )
 
