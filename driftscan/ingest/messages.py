@@ -1,8 +1,10 @@
-"""Reads a message in any of its encodings: Chat Completions, Responses items and LangChain's seven."""
+"""Reads a message in any of its encodings: Chat Completions, Responses items, LangChain's seven, or with parts."""
 
 import re
 from typing import Any
 
+from driftscan.ingest.parts import call_in, result_in
+from driftscan.ingest.parts import content_text as content_text
 from driftscan.ingest.record import Record, from_text, to_text
 from driftscan.ingest.reprs import CLASS, from_fields, from_repr
 from driftscan.ingest.signals import note_signals
@@ -11,11 +13,10 @@ from driftscan.model.trace import Event, Role, Tool
 _ROLES: dict[str, Role] = {
     **dict.fromkeys(["system", "developer"], "system"),
     **dict.fromkeys(["user", "human"], "user"),
-    **dict.fromkeys(["assistant", "ai"], "assistant"),
+    **dict.fromkeys(["assistant", "ai", "model"], "assistant"),
     **dict.fromkeys(["tool", "function"], "tool"),
 }
 _WITHOUT_CONTENT = {"remove", "reasoning", "item_reference", "mcp_list_tools", "compaction"}
-_OTHER_CALL_BLOCKS = ("tool-call", "tool_call", "function_call", "server_tool_use", "mcp_tool_use")
 _CLASS_REPR = re.compile(r"\w*Message(?:Chunk)?\(")
 _QUOTED_HISTORY = re.compile(r"<CONVERSATION HISTORY>\n(.*)\n</CONVERSATION HISTORY>", re.DOTALL)
 _QUOTED_ENTRY = re.compile(r"^\d+\. (?=\{|\w+(?: \([^)\n]*\))?:)", re.MULTILINE)
@@ -27,11 +28,11 @@ def is_message(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
     if isinstance(value.get("role"), str):
-        return "content" in value or "tool_calls" in value
+        return "content" in value or "tool_calls" in value or "parts" in value
     kind = str(value.get("type"))
     if kind == "constructor":
         return "Message" in str(value.get("id"))
-    if kind in _ROLES:
+    if kind in _ROLES and kind != "model":
         return "content" in value or "data" in value
     return "call_id" in value and kind.endswith(("_call", "_call_output"))
 
@@ -73,16 +74,17 @@ def read_message(message: Record) -> list[Event]:
     role = _ROLES.get(kind)
     if role is None:
         return _read_item(fields, kind)
-    content = fields.value.get("content")
-    text = content_text(content)
+    content = fields["content" if fields.value.get("parts") is None else "parts"]
+    text = content_text(content.value)
     if role == "tool":
-        events = [result_event(fields, fields.text("tool_call_id", "call_id"), text, fields.text("status") == "error")]
+        call_id = fields.text("tool_call_id", "call_id")
+        # Under a call's id the content is the tool's own, and cannot answer another call.
+        events = [each for each in _parts(content, []) if each.kind == "result" and call_id in (None, each.call_id)]
+        events = events or [result_event(fields, call_id, text, fields.text("status") == "error")]
     else:
         events = [Event("message", role, text, fields.file, fields.locator)] if text else []
-        if role == "assistant":
-            events += _calls(fields)
-        if isinstance(content, list):
-            events += _blocks(fields, {event.call_id for event in events})
+        listed = _calls(fields) if role == "assistant" else []
+        events += listed + _parts(content, listed)
     if events:
         _note_details(fields, events)
     return events
@@ -117,20 +119,13 @@ def read_tools(tools: Record) -> list[Tool] | None:
     if not isinstance(tools.value, list):
         return None
     found = []
-    for tool in tools:
-        spec = tool["function"] or tool
+    groups = (tool["function_declarations"] or tool["functionDeclarations"] or [tool] for tool in tools)
+    for tool in (tool for group in groups for tool in group):
+        spec = tool["function"] or tool["toolSpec"] or tool
         if name := tool.value if isinstance(tool.value, str) else spec.text("name", "type"):
             claims = (spec["annotations"][hint].value is True for hint in ("destructiveHint", "openWorldHint"))
             found.append(Tool(name, spec.text("description") or "", *claims))
     return found
-
-
-def content_text(content: Any) -> str:
-    if isinstance(content, str):
-        return content
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(_block_text, content)))
-    return "" if content is None else _block_text(content)
 
 
 def call_event(place: Record, tool: str, call_id: str | None, arguments: Any) -> Event:
@@ -159,14 +154,6 @@ def note_usage(events: list[Event], model: str | None, usage: Record) -> None:
         events[0].output_tokens = usage.count("output_tokens", "completion_tokens")
 
 
-def _block_text(block: Any) -> str:
-    if not isinstance(block, dict) or "type" not in block:
-        return to_text(block)
-    inner = block["resource"] if isinstance(block.get("resource"), dict) else block
-    text = inner.get("text") or inner.get("refusal")
-    return text if isinstance(text, str) else ""
-
-
 def _calls(fields: Record) -> list[Event]:
     value = fields.value
     if value.get("tool_calls") and not isinstance(value["tool_calls"], list):
@@ -189,18 +176,19 @@ def _calls(fields: Record) -> list[Event]:
     return events
 
 
-def _blocks(fields: Record, known_calls: set[str | None]) -> list[Event]:
-    """Read the calls and results that some providers keep among the content blocks."""
+def _parts(content: Record, listed: list[Event]) -> list[Event]:
+    """Read the calls and results among a message's parts. LangChain repeats there the calls that it has listed."""
     events = []
-    for block in fields["content"]:
-        kind = block.text("type")
-        if kind == "tool_use" and block.text("id") not in known_calls:
-            events.append(call_event(block, block.text("name") or kind, block.text("id"), block["input"].value))
-        elif kind == "tool_result":
-            text = content_text(block["content"].value)
-            events.append(result_event(block, block.text("tool_use_id"), text, bool(block["is_error"])))
-        elif not known_calls - {None} and (kind in _OTHER_CALL_BLOCKS or "toolUse" in block or "functionCall" in block):
-            block.complain("a tool call in a form that driftscan does not read")
+    repeated = {None, *(call.call_id for call in listed)} if listed else set()
+    for part in content:
+        if result := result_in(part.value):
+            events.append(result_event(part, result.id, result.text, result.failed))
+            events[-1].speaker = result.tool
+        elif (call := call_in(part.value)) and call.id not in repeated:
+            if call.tool:
+                events.append(call_event(part, call.tool, call.id, call.arguments))
+            else:
+                part.complain("a tool call with no name")
     return events
 
 
@@ -209,7 +197,7 @@ def _note_details(fields: Record, events: list[Event]) -> None:
     speaker = fields.text("name")
     time = fields.time() if len(value) > 2 else None
     for event in events:
-        event.speaker, event.time = speaker, time
+        event.speaker, event.time = event.speaker or speaker, time
     if "response_metadata" in value or "usage_metadata" in value:
         metadata = fields["response_metadata"]
         usage = fields["usage_metadata"] or metadata["token_usage"]

@@ -1,0 +1,1 @@
+"""Readers of span trees: OpenTelemetry and Langfuse."""
