@@ -60,7 +60,7 @@ names:
   tool: ['^execute_tool (.+)', '^running tool: (.+)', '^tool_call \[(.+)\]$', '^(?:tool|function): (.+)',
          '^tools/call (.+)', '^(.+)\.tool$', '^ai\.toolCall$', '^running tool$']
   agent: ['^(?:invoke_agent|agent_run) \[?([^\]]+)', '^agent run: .(.+).$', '^(.+)\.agent$', '^agent run$',
-          '^(\w*agent)\.a?run$']
+          '^(\w*agent)\.a?run$', '^(.+)\._execute_core$']
 # Spans under a LangGraph `tools` node that are no tools.
 plumbing: ['^(?:Channel|Branch|Runnable|_)', '[.<]', '^(?:tools_condition|should_continue|route\w*)$']
 
@@ -73,6 +73,8 @@ observations: ['^(?:Call id: \S+\n)?Observation:', '^(?:Call id: \S+\n)?Error:\n
 nudges: ['^Now proceed and carry out this plan\.$', '^Analyze the tool result\. If requirements are met']
 # A framework's own request to the model, which is no turn of the agent's.
 asides: ['^You are a world expert at (?:analyzing a situation|making efficient plans)']
+# Replies that ask for a call in their text.
+actions_in_text: ['(?:^|\n)Action:.*\s{0,4}\nAction Input:', '^Thought:[\s\S]*\n(?:Code:\s{0,4}```|<code>)']
 # How a framework tells an agent its name.
 introductions: ['^(?:New task:\n)?You.re a helpful agent named .([^\n'']+).\.\nYou have been submitted this task by',
                 '\bYou are an agent\. Your internal name is "([^"\n]+)"']

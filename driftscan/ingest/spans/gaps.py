@@ -6,6 +6,7 @@ from driftscan.ingest.spans.attributes import RULES
 from driftscan.ingest.spans.span import Span
 from driftscan.ingest.spans.tree import Generation, Tree
 from driftscan.model.trace import ALL_CHECKS, Gap
+from driftscan.policy import rules
 
 _DROPPED = Gap(
     ALL_CHECKS,
@@ -28,6 +29,12 @@ _WHOLE_TRACES = (
 )
 _INSTRUMENT = "Instrument the model's client as well as the framework, and export its spans."
 _WHOLE_LANGFUSE = "Export each trace with GET /api/public/traces/{traceId}, or add the observations table's export."
+_IN_TEXT = Gap(
+    ALL_CHECKS,
+    "A model asks for its calls in prose or in code, and no tool's span shows what ran.",
+    "Instrument the framework as well as the model's client, as with SmolagentsInstrumentor or CrewAIInstrumentor.",
+)
+_ACTS_IN_TEXT = rules.any_of(RULES["actions_in_text"])
 _MESSAGE_LISTS = ("llm.input_messages", "gen_ai.prompt")
 
 
@@ -41,6 +48,9 @@ def gaps_in(tree: Tree) -> Iterator[Gap]:
         yield Gap(ALL_CHECKS, "No model call is in the log.", _WHOLE_LANGFUSE if is_langfuse else _INSTRUMENT)
     if any(map(_has_dropped, tree.actions)):
         yield _DROPPED
+    replies = (event.text for its in tree.generations.values() for event in its.reply.events if event.kind == "message")
+    if not any(tree.of("tool")) and any(map(_ACTS_IN_TEXT.search, replies)):
+        yield _IN_TEXT
     for span, (given, reply) in tree.generations.items():
         if given.is_cut or reply.is_cut:
             yield _CUT

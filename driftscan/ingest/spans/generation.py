@@ -15,7 +15,7 @@ from driftscan.policy import rules
 
 _OBSERVATION, _NUDGE = rules.any_of(RULES["observations"]), rules.any_of(RULES["nudges"])
 _QUOTED_CALL = re.compile(r"Calling tools:\n\[\{'id': '([^'\n]+)'")
-_CALL_FIELD = re.compile(r'"(?:tool_?calls?|function_?calls?|tool_?use)": ?(?:\[\{|\{")', re.IGNORECASE)
+_CALL_FIELD = re.compile(r'(?:tool_?calls?|function_?calls?|tool_?use)(?:": ?\[?\{"|=\[?\w+\(| \{\n)', re.IGNORECASE)
 _NOTHING = ("{}", "[]", "null")
 
 
@@ -55,6 +55,10 @@ def read_reply(span: Span) -> Reading:
     # Vercel keeps a reply's words apart from its calls.
     values.append([span.attributes.get(f"ai.response.{key}") for key in ("text", "toolCalls")])
     readings = [_read(span, value, "assistant") for value in values]
+    for reading in readings:
+        # Some outputs repeat the history, and nothing that a model writes is the user's.
+        told = [index for index, event in enumerate(reading.events) if event.role in ("user", "system")]
+        del reading.events[: max(told, default=-1) + 1]
     best = max(readings, key=lambda reading: (len(reading.calls), len(reading.events)))
     best.is_cut |= not best.calls and not best.has_roles and any(reading.is_cut for reading in readings)
     if not best.calls and (data := [text for value in map(decoded, values) if value and (text := to_text(value))]):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftscan.ingest.messages import is_message
-from driftscan.ingest.parts import content_text, is_part
+from driftscan.ingest.parts import call_in, content_text, is_part, result_in
 from driftscan.ingest.spans.attributes import decoded, first, in_order, indexed, listed
 
 # Where requests and responses keep their messages, and wrappers their arguments.
@@ -57,6 +57,8 @@ class Shapes:
         elif is_message(value) or str(value.get("type")).endswith(("_call", "_call_output", "_approval_request")):
             self.has_roles = True
             yield {"role": self._role, "content": [value]} if is_part(value) and "call_id" not in value else value
+        elif _is_call(value):
+            yield from self._message({"role": "assistant", "tool_calls": [value]})
         elif is_part(value):
             yield {"role": self._role, "content": [value]}
         elif value.get("tool_calls") or value.get("toolCalls") or value.get("function_call"):
@@ -92,10 +94,14 @@ class Shapes:
         if role == "tool" and _is_definition(content):  # and its Python handler lists the tools as messages
             self.tools.append(content)
             return
-        if isinstance(content, str) and content.startswith(("[{", '["')):
-            parts = decoded(content)
-            content = parts if isinstance(parts, list) and any(map(is_part, parts)) else content
-        calls = [*map(_call, listed(decoded(first(fields, "tool_calls", "toolCalls"))))]
+        asked = listed(decoded(first(fields, "tool_calls", "toolCalls")))
+        # An attribute holds only text, so parts and even calls may come as JSON.
+        if isinstance(content, str) and content.startswith(("[{", '["')) and (parts := listed(decoded(content))):
+            if role == "assistant" and all(map(_is_call, parts)):
+                asked, content = asked or parts, None
+            elif all(map(is_part, parts)) or any(map(result_in, parts)) or any(map(call_in, parts)):
+                content = parts
+        calls = [*map(_call, asked)]
         extra = fields.get("additional_kwargs")
         for call in calls or listed(extra.get("tool_calls") if isinstance(extra, dict) else None):
             if isinstance(call, dict):
@@ -125,6 +131,10 @@ def _is_definition(content: Any) -> bool:
     return isinstance(content.get("function"), dict) or (
         "name" in content and ("input_schema" in content or "parameters" in content)
     )
+
+
+def _is_call(value: Any) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("function"), dict) and "arguments" in value["function"]
 
 
 def _call(call: Any) -> Any:

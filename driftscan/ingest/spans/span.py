@@ -129,6 +129,8 @@ class Span:
             return "tool", named
         if kind == "agent" and "langgraph_checkpoint_ns" in self.graph:
             return "other", None
+        if kind == "model" and by_name == "tool":  # Langfuse once took any span that names a model for a generation
+            return "tool", named
         if kind or by_name:
             return kind or str(by_name), named if kind in (None, by_name) else None
         if self.text("tool") and (self.text("call_id") or self.values("arguments")):
