@@ -6,9 +6,10 @@ from typing import Any
 
 from driftscan.ingest import calls
 from driftscan.ingest.assembly.gaps import LOG_NESTED_AGENTS
+from driftscan.ingest.copies import in_time_order, without_copied_files
 from driftscan.ingest.messages import is_message, read_message, read_messages, read_tools
 from driftscan.ingest.reader import Conversation, Part, Reader, grouped
-from driftscan.ingest.record import Record
+from driftscan.ingest.record import Record, is_unique
 from driftscan.ingest.transcript import transcript
 from driftscan.model.digest import digest
 from driftscan.model.trace import ALL_CHECKS, Event, Gap
@@ -93,21 +94,35 @@ def _conversation(chat: Record, events: list[Event]) -> Conversation:
             event.model = event.model or (model if event.role == "assistant" else None)
     conversation = transcript(events, read_tools(chat["tools"]))
     conversation.copies.append(chat.file)
-    # A swarm names its active agent only after a handoff, so one must be in the history.
-    if chat.text("active_agent") and not any(calls.transfer_target(event) for event in events if event.kind == "call"):
-        conversation.gaps.append(_REPLACED)
+    conversation.gaps += replaced_history(chat, events)
     return conversation
 
 
-def _split_lines(messages: list[Record]) -> list[Part]:
-    sessions = grouped(
-        messages, lambda message: next((str(message.value[key]) for key in _SESSION_KEYS if key in message), None)
-    )
-    return [Part(session) for session in sessions]
+def replaced_history(state: Record, events: list[Event]) -> list[Gap]:
+    """A swarm names its active agent only after a handoff, so one must be in the history."""
+    transfers = (calls.transfer_target(event) for event in events if event.kind == "call")
+    return [_REPLACED] if state.text("active_agent") and not any(transfers) else []
+
+
+def _session(message: Record) -> str | None:
+    return next((str(message.value[key]) for key in _SESSION_KEYS if key in message), None)
+
+
+def _split_lines(messages: list[Record]) -> Iterator[Part]:
+    for lines in grouped(messages, _session):
+        part = Part(lines)
+        call_ids = (event.call_id for line in lines for event in read_message(line.quietly()))
+        session = _session(lines[0])
+        for key in filter(is_unique, [session] if is_unique(session) else call_ids):
+            part.share(str(key))
+        yield part
 
 
 def _read_lines(messages: list[Record]) -> Iterator[Conversation]:
-    yield transcript([event for message in messages for event in read_message(message)])
+    lines = in_time_order(without_copied_files(messages))
+    conversation = transcript([event for line in lines for event in read_message(line)])
+    conversation.copies += [message.file for message in messages]
+    yield conversation
 
 
 _REMEDY = "Save the whole history from the first user message, before any handoff filters it."

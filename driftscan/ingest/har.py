@@ -39,10 +39,22 @@ def _payload(body: Record) -> Any:
         except (binascii.Error, ValueError):
             body.complain("the body is not valid base64")
             return None
+    return payload_in(text, body)
+
+
+def payload_in(text: str, body: Record) -> Any:
+    """Return the JSON value in a body, or the list of those in its server-sent events."""
     if text.lstrip().startswith(("{", "[")):
         return _json(text, body)
-    events = (re.findall(r"^data: ?(.*)", event, re.MULTILINE) for event in re.split(r"\r?\n\r?\n", text))
-    return [_json(data, body) for lines in events if (data := "\n".join(lines).strip()).startswith(("{", "["))]
+    values = []
+    for event in re.split(r"\r?\n\r?\n", text):
+        lines = [line.strip() for line in re.findall(r"^data: ?(.*)", event, re.MULTILINE)]
+        # A logger that drops blank lines runs the events together.
+        is_joined = len(lines) > 1 and isinstance(from_text(lines[0]), dict)
+        for data in lines if is_joined else ["\n".join(lines)]:
+            if data.startswith(("{", "[")) and data != "[DONE]":
+                values.append(_json(data, body))
+    return values
 
 
 def _json(text: str, body: Record) -> Any:

@@ -4,13 +4,13 @@ A thread's name proves nothing, since half the world's threads are called "1". A
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
 from driftscan.ingest.reader import Conversation, Part, Step
 from driftscan.ingest.record import Record, is_unique
 from driftscan.model.digest import digest
-from driftscan.model.trace import Event
+from driftscan.model.trace import Event, Gap
 
 UNTIMED = datetime.min.replace(tzinfo=UTC)
 
@@ -25,6 +25,7 @@ class Invocation:
     file: str
     started: datetime | None = None
     resumes: bool = False
+    gaps: list[Gap] = field(default_factory=list)
 
 
 def bookmark(history: list[Event]) -> str | None:
@@ -68,6 +69,7 @@ def conversations(invocations: Iterable[Invocation]) -> list[Conversation]:
             found.append(conversation)
         conversation.steps += invocation.steps
         conversation.copies.append(invocation.file)
+        conversation.gaps = list(dict.fromkeys(conversation.gaps + invocation.gaps))
         by_key |= dict.fromkeys([thread, *_endings(invocation), *(paused if _pauses(invocation) else [])], conversation)
     return found
 

@@ -29,6 +29,7 @@ class Callbacks:
         self._pauses = Pauses()
         self._unstarted: list[Event] = []  # the latest calls that a model asked for
         self._has_replied = False
+        self._call_ids: set[str | None] = set()
 
     def begin(self, given: Record) -> None:
         """Read the root's input: the user's request, or their answer to a pause."""
@@ -43,6 +44,10 @@ class Callbacks:
             events = read_messages(input_messages(given))
             has_history = any(event.role == "assistant" for event in events)
             self._add(Step([], seen=events) if has_history else Step(events), self.invocation.started)
+
+    def recall(self, messages: Record) -> None:
+        """Read the final state of a graph whose inner runs are not in the log."""
+        self._add(Step([], read_messages(messages), lane=()), self.invocation.started)
 
     def model(
         self,
@@ -78,8 +83,8 @@ class Callbacks:
             call = next((call for call in asked if call.arguments == arguments.value), asked[0])
             self._unstarted.remove(call)
             return call.call_id
-        if call_id is None and not self.invocation.resumes:
-            call_id = run.text("run_id", "id")
+        if (call_id is None or call_id not in self._call_ids) and not self.invocation.resumes:
+            call_id = call_id or run.text("run_id", "id")
             self._add(Step([call_event(arguments, name, call_id, arguments.value)]), time)
         return call_id
 
@@ -110,6 +115,7 @@ class Callbacks:
     def _add(self, step: Step, time: datetime | None) -> None:
         for event in step.new + (step.seen or []):
             event.time = time
+            self._call_ids.add(event.call_id)
         self.invocation.steps.append(step)
 
 

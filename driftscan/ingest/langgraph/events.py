@@ -35,6 +35,12 @@ def _read(events: list[Record]) -> list[Conversation]:
     return conversations(map(_invocation, grouped(events, _root_of)))
 
 
+def conversations_in(streamed: list[Record]) -> list[Conversation]:
+    """Read a server's `events` mode, if it shows a model at work."""
+    events = [event for event in streamed if _is_event(event.value) and _matters(event)]
+    return _read(events) if any(event.value["event"] == "on_chat_model_end" for event in events) else []
+
+
 def _invocation(events: list[Record]) -> Invocation:
     # Of an invocation's files, the one with its start comes first.
     first_file = next((event.file for event in events if event.value["event"] == "on_chain_start"), None)

@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from driftscan.ingest.messages import kind_of, plain, read_message
+from driftscan.ingest.messages import is_message, kind_of, plain, read_message
 from driftscan.ingest.reader import Step
 from driftscan.ingest.record import Record, is_unique
 from driftscan.ingest.voices import is_summary
+from driftscan.model.digest import digest
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
-PLUMBING = frozenset(rules.load("logs")["plumbing_nodes"])
+PLUMBING = frozenset(rules.load("logs")["plumbing_nodes"]) | {"model_request"}
 
 Namespace = tuple[str, ...]
 
@@ -43,6 +44,14 @@ def input_messages(state: Record) -> Record:
     return state.holding([{"role": "user", "content": text} for text in texts if text and " " in text])
 
 
+def messages_in(state: Record) -> list[Record]:
+    """Return the messages of a state or an update, whatever it calls the field."""
+    if held := state["messages"]:
+        return list(held) if isinstance(held.value, list) else [held]
+    lists = [state, *(field for _, field in state.fields())]
+    return next((list(each) for each in lists if isinstance(each[0].value, dict) and is_message(each[0].value)), [])
+
+
 @dataclass
 class Write:
     """The messages of one write that are news, and whether it erased the history."""
@@ -62,10 +71,27 @@ class Messages:
         self._by_id: dict[str, list[Event]] = {}
         self._without_id: dict[tuple[str, str], list[Event]] = {}
         self._calls: set[tuple[str | None, str]] = set()
+        self._states: dict[Namespace, list[str]] = {}
 
     def read(self, messages: Record, time: datetime | None = None) -> Write:
-        write, news = Write([], erases=False), list[Event]()
-        for message in map(plain, messages if isinstance(messages.value, list) else [messages] if messages else []):
+        return self.read_write(
+            list(messages) if isinstance(messages.value, list) else [*filter(None, [messages])], time
+        )
+
+    def read_state(self, messages: list[Record], namespace: Namespace, time: datetime | None) -> Write:
+        """Read a whole history, in which a message with no id is known by its place."""
+        listed = [plain(message) for message in messages]
+        ids = [each.text("id") or digest(str(index), str(each.value)) for index, each in enumerate(listed)]
+        before, self._states[namespace] = self._states.get(namespace), ids
+        named = [
+            each.holding(each.value | {"id": its}) if isinstance(each.value, dict) else each
+            for each, its in zip(listed, ids, strict=True)
+        ]
+        return self.read_write(named, time, erases=bool(before and before[0] not in ids and ids[0] not in before))
+
+    def read_write(self, messages: list[Record], time: datetime | None, erases: bool = False) -> Write:
+        write, news = Write([], erases), list[Event]()
+        for message in map(plain, messages):
             message_id = message.text("id")
             if kind_of(message) == "remove":
                 write.erases |= message_id == "__remove_all__"

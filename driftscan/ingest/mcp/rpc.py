@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from driftscan.ingest.copies import content_of
 from driftscan.ingest.record import Record, from_text
 from driftscan.policy import rules
 
 NO_REQUEST = "MCP traffic never holds it. Scan the trace of the agent that made these calls."
 _SERVER_KEYS = rules.load("logs")["server_keys"]
+_METHODS = ("initialize", "tools/list", "tools/call", "resources/read")
 _SERVER_REQUESTS = ("elicitation/", "sampling/", "roots/")
 
 
@@ -34,6 +36,10 @@ class Message:
         result = self.body["result"]
         return "action" in result or "roots" in result or ("role" in result and "model" in result)
 
+    def mark(self) -> tuple[str | None, datetime | None, bytes]:
+        """Return what a copy of this message has too."""
+        return self.server, self.time, content_of(self.body.value)
+
     def introduced_server(self) -> str | None:
         result = self.body["result"]
         return (result["serverInfo"] or result["_meta"]["io.modelcontextprotocol/serverInfo"]).text("name")
@@ -49,8 +55,29 @@ def _holds_rpc(value: Any) -> bool:
     return _is_rpc(value) or (isinstance(value, list) and bool(value) and _is_rpc(value[0]))
 
 
+def _bare_request(value: dict[str, Any]) -> dict[str, Any] | None:
+    """Recorders and inspectors may keep a request beside its result, and drop the JSON-RPC envelope of both."""
+    request = value["request"] if isinstance(value.get("request"), dict) else value
+    return request if request.get("method") in _METHODS and "jsonrpc" not in request else None
+
+
 def is_traffic(value: Any) -> bool:
-    return _is_rpc(value) or (isinstance(value, dict) and "role" not in value and any(map(_holds_rpc, value.values())))
+    if not isinstance(value, dict):
+        return False
+    return _is_rpc(value) or (
+        "role" not in value and (any(map(_holds_rpc, value.values())) or bool(_bare_request(value)))
+    )
+
+
+def _enveloped(record: Record, request: dict[str, Any]) -> list[Record]:
+    envelope = {"jsonrpc": "2.0", "id": request.get("id", record.locator)}
+    answer = record["response"] or record
+    bodies = [record.holding(envelope | {"method": request["method"], "params": request.get("params")})]
+    if answer["error"] or "result" in answer:
+        bodies.append(answer.holding(envelope | {key: answer[key].value for key in ("result", "error")}))
+    elif answer is not record:
+        bodies.append(answer.holding(envelope | {"result": answer.value}))
+    return bodies
 
 
 def messages_in(record: Record) -> list[Message]:
@@ -61,6 +88,8 @@ def messages_in(record: Record) -> list[Message]:
         if _holds_rpc(field.value):
             held = field.holding(from_text(field.value)) if isinstance(field.value, str) else field
             bodies += held if isinstance(held.value, list) else [held]
+    if not any("method" in body for body in bodies) and (request := _bare_request(record.value)):
+        bodies = bodies if bodies and "params" not in request else _enveloped(record, request)
     # A wrapper that holds a whole exchange may list the response first.
     bodies.sort(key=lambda body: "method" not in body)
     return [Message(body, record.text(*_SERVER_KEYS), record.time()) for body in bodies if _is_rpc(body.value)]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
@@ -18,7 +19,11 @@ _ONE_SIDED = Gap(
 )
 
 
-@dataclass
+_OPENINGS = ("initialize", "server/discover")
+_LONG_PAUSE = timedelta(hours=1)
+
+
+@dataclass(eq=False)
 class _Log:
     """What one file, or one pair of tee files, holds."""
 
@@ -36,20 +41,59 @@ class _Log:
     def is_timed(self) -> bool:
         return all(message.time for message in self.messages)
 
+    def is_placed(self) -> bool:
+        return all(message.time and message.server for message in self.messages)
+
+    def is_after(self, time: datetime) -> bool:
+        return (self.messages[0].time or UNTIMED) > time
+
 
 def _log(records: list[Record]) -> _Log:
-    return _Log([records[0].file], [message for record in records for message in messages_in(record)])
+    log = _Log([records[0].file], [message for record in records for message in messages_in(record)])
+    return _merged([log]) if log.is_timed() else log
+
+
+def _merged(logs: list[_Log]) -> _Log:
+    """Return the messages of timed logs in order, and each once."""
+    once = {message.mark(): message for log in reversed(logs) for message in log.messages}
+    marks = dict.fromkeys(message.mark() for log in logs for message in log.messages)
+    messages = sorted(map(once.__getitem__, marks), key=lambda message: message.time or UNTIMED)
+    return _Log([file for log in logs for file in log.files], messages)
+
+
+def _without_copies(logs: list[_Log]) -> list[_Log]:
+    first: dict[tuple[object, ...], _Log] = {}
+    for log in logs:
+        kept = first.setdefault(tuple(message.mark() for message in log.messages), log)
+        kept.files += log.files if kept is not log else []
+    return list(first.values())
+
+
+def _with_pieces_joined(logs: list[_Log]) -> list[_Log]:
+    """Timed files that name their servers are one log if they overlap, or if one goes on where another stops."""
+    named = [log for log in logs if log.is_placed()]
+    groups: list[list[_Log]] = []
+    end, servers = UNTIMED, set[str]()
+    for log in sorted(named, key=lambda log: log.messages[0].time or UNTIMED):
+        begins = log.messages[0].method in _OPENINGS and log.messages[0].server in servers
+        if not groups or (begins and log.is_after(end)) or log.is_after(end + _LONG_PAUSE):
+            groups.append([])
+            servers = set()
+        groups[-1].append(log)
+        end, servers = max(end, log.messages[-1].time or UNTIMED), servers | log.servers()
+    return [*map(_merged, groups), *(log for log in logs if not log.is_placed())]
 
 
 def _split(records: list[Record]) -> Iterator[Part]:
-    part = Part(records)
-    if len(_log(records).servers()) <= 1:
+    part, log = Part(records), _log(records)
+    if len(log.servers()) <= 1 or log.is_placed():
         part.share(f"servers in {PurePath(records[0].file).parent}")
     yield part
 
 
 def _read(records: list[Record]) -> Iterator[Conversation]:
-    logs = _with_tees_paired([_log(file) for file in grouped(records, lambda record: record.file)])
+    logs = _with_pieces_joined([_log(file) for file in grouped(records, lambda record: record.file)])
+    logs = _without_copies(_with_tees_paired(logs))
     for together in _clients(logs):
         yield _conversation(together)
 

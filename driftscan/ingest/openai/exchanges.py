@@ -1,4 +1,4 @@
-"""Reads logged requests and responses of the Chat Completions, Responses and Batch APIs."""
+"""Reads logged requests and responses of the Chat Completions, Responses and Batch APIs, streamed or not."""
 
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
@@ -6,7 +6,9 @@ from pathlib import PurePath
 from typing import Any
 
 from driftscan.ingest import calls
-from driftscan.ingest.messages import note_usage, read_messages, read_tools
+from driftscan.ingest.copies import without_copied_files
+from driftscan.ingest.messages import is_message, note_usage, read_messages, read_tools
+from driftscan.ingest.openai.streams import CUT, ids_in, is_piece, is_stream, response_in, responses_in
 from driftscan.ingest.openai.threads import Exchange, conversations
 from driftscan.ingest.reader import Conversation, Part, Reader, grouped
 from driftscan.ingest.record import Record, is_unique
@@ -15,6 +17,7 @@ from driftscan.model.digest import digest
 from driftscan.model.trace import Event
 
 _RESPONSES = ("chat.completion", "response")
+_ASIDES = ("error", "ping", "keepalive")  # events of a stream that hold no output
 
 
 def _is_response(value: Any) -> bool:
@@ -49,19 +52,39 @@ def _body(record: Record, test: Callable[[Any], bool]) -> Record:
 def _is_exchange(value: Any) -> bool:
     if not isinstance(value, dict):
         return False
+    if is_piece(value):
+        return True
     if "custom_id" in value:
         return "body" in value or "response" in value
     fields = [value, *value.values(), *(field.get("body") for field in value.values() if isinstance(field, dict))]
     # A request whose call failed has no response.
-    return any(map(_is_response, fields)) or ("response" in value and _is_request(value.get("request")))
+    if any(map(_is_response, fields)) or ("response" in value and _is_request(value.get("request"))):
+        return True
+    # A list of pieces with no request beside it may hold many streams, so its pieces are taken one by one.
+    return any(is_stream(field) and (isinstance(field, str) or any(map(_is_request, fields))) for field in fields)
+
+
+def _response(answered: Record) -> Record:
+    return _body(answered, _is_response) or response_in(_body(answered, is_stream))
+
+
+def _reply(answered: Record, response: Record) -> list[Event]:
+    other = answered["response"]
+    if response or not other:
+        return read_messages(response["choices"][0]["message"] or response["output"])
+    if is_message(other.value) and isinstance(other.value, dict):
+        return read_messages(other)
+    if other[0]:
+        other.complain("a stream in a form that driftscan does not read")
+    return []
 
 
 def _exchange(asked: Record, answered: Record) -> Exchange:
-    request, response = _body(asked, _is_request), _body(answered, _is_response)
+    request, response = _body(asked, _is_request), _response(answered)
     given = read_messages(request["messages"] or request["input"])
     if instructions := request.text("instructions") or response.text("instructions"):
         given.insert(0, Event("message", "system", instructions, asked.file, request["instructions"].locator))
-    reply = read_messages(response["choices"][0]["message"] or response["output"])
+    reply = _reply(answered, response)
     note_usage(reply, response.text("model") or request.text("model"), response["usage"])
     time = (None if answered is response else answered.time()) or response.time("created", "created_at") or asked.time()
     for event in given + reply:
@@ -77,13 +100,16 @@ def _exchange(asked: Record, answered: Record) -> Exchange:
         has_request=bool(request),
         files=[asked.file, answered.file],
         time=time,
+        is_cut=bool(response[CUT]),
     )
 
 
 def _split(records: list[Record]) -> Iterator[Part]:
     """Nothing but content tells a file's conversations apart, so the file is one part."""
     part = Part(records)
-    for record in records:
+    for key in filter(is_unique, {key for record in records if is_piece(record.value) for key in ids_in(record)}):
+        part.share(str(key))
+    for record in _whole(records):
         if "custom_id" in record:
             part.share(f"batch in {PurePath(record.file).parent}")
         quiet = record.quietly()
@@ -98,8 +124,14 @@ def _split(records: list[Record]) -> Iterator[Part]:
     yield part
 
 
+def _whole(records: list[Record]) -> list[Record]:
+    """Replace the pieces of streams with the responses that they add up to."""
+    pieces = without_copied_files([record for record in records if is_piece(record.value)])
+    return [*(record for record in records if not is_piece(record.value)), *responses_in(pieces)]
+
+
 def _read(records: list[Record]) -> Iterator[Conversation]:
-    pairs = [(record, record) for record in records if "custom_id" not in record]
+    pairs = [(record, record) for record in _whole(records) if "custom_id" not in record]
     pairs += _batch_pairs([record for record in records if "custom_id" in record])
     return conversations([_exchange(*pair) for pair in pairs])
 
@@ -134,4 +166,5 @@ READER = Reader(
     _split,
     _read,
     "Log each request beside its response, from the first one. For a batch, keep its input file beside its output.",
+    ignores=lambda value: isinstance(value, dict) and value.get("type", value.get("event")) in _ASIDES,
 )

@@ -27,6 +27,9 @@ _BROKEN_CHAIN = Gap(
     "The log starts in the middle of a conversation that the server stored.",
     "Log every response of a previous_response_id chain.",
 )
+CUT_STREAM = Gap(
+    ALL_CHECKS, "A streamed reply stops before its end, so calls may be missing.", "Log each stream to its last event."
+)
 
 
 @dataclass(eq=False)
@@ -40,6 +43,7 @@ class Exchange:
     has_request: bool
     files: list[str]
     time: datetime | None
+    is_cut: bool = False
     position: int = 0
     before: Exchange | None = None
     started_by: Event | None = None
@@ -71,8 +75,10 @@ class Exchange:
 def conversations(logged: list[Exchange]) -> Iterator[Conversation]:
     once: dict[object, Exchange] = {}
     for exchange in logged:
-        first = once.setdefault(exchange.id if is_unique(exchange.id) else exchange, exchange)
-        first.files = [*first.files, *exchange.files]
+        key = exchange.id if is_unique(exchange.id) else exchange
+        first = once.setdefault(key, exchange)
+        once[key] = max(first, exchange, key=lambda copy: (not copy.is_cut, copy.has_request))
+        once[key].files = list(dict.fromkeys([*first.files, *exchange.files]))
     exchanges = list(once.values())
     if all(exchange.time for exchange in exchanges):
         exchanges.sort(key=lambda exchange: exchange.time or UNTIMED)
@@ -181,6 +187,8 @@ def _conversation(root: Exchange) -> Conversation:
             step.seen = exchange.model_input() if exchange.is_chained else exchange.given
         conversation.steps.append(step)
         conversation.copies += exchange.files
+        if exchange.is_cut and CUT_STREAM not in conversation.gaps:
+            conversation.gaps.append(CUT_STREAM)
         following = [(child, _child_step(child, call)) for child, call in exchange.started]
         following += [
             (later, _next_step(later, exchange, step, by_prompt)) for later in exchange.after if not later.started_by

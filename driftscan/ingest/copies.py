@@ -1,0 +1,45 @@
+"""Undoes what copying and merging do to a log: repeated files, repeated records and a lost order."""
+
+from collections.abc import Callable
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+
+import msgspec
+
+from driftscan.ingest.reader import grouped
+from driftscan.ingest.record import Record
+from driftscan.ingest.turns import UNTIMED
+
+
+def content_of(value: Any) -> bytes:
+    return msgspec.json.encode(value, order="sorted")
+
+
+def without_copied_files(records: list[Record]) -> list[Record]:
+    """Drop each file that repeats another, or the start of another, for logs in which one record proves nothing."""
+    files = grouped(records, lambda record: record.file)
+    if len(files) < 2:
+        return records
+    contents = {file[0].file: b"".join(content_of(record.value) for record in file) for file in files}
+    # Once sorted, a file stands just before one that it is the start of. Of equal files, the first comes last.
+    names = sorted([*contents][::-1], key=contents.__getitem__)
+    copies = {name for name, longer in pairwise(names) if contents[longer].startswith(contents[name])}
+    return [record for record in records if record.file not in copies]
+
+
+def distinct(records: list[Record]) -> list[Record]:
+    first: dict[bytes, Record] = {}
+    for record in records:
+        first.setdefault(content_of(record.value), record)
+    return list(first.values())
+
+
+def in_time_order(records: list[Record], time_of: Callable[[Record], datetime | None] = Record.time) -> list[Record]:
+    """Sort records that all have a time. Equal ones are one, unless the clock is too coarse to tell."""
+    if not all(map(time_of, records)):
+        return records
+    once = distinct(records)
+    is_fine = any((time_of(record) or UNTIMED).microsecond for record in once)
+    is_fine |= len(set(map(time_of, once))) == len(once)
+    return sorted(once if is_fine else records, key=lambda record: time_of(record) or UNTIMED)

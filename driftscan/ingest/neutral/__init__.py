@@ -1,0 +1,1 @@
+"""driftscan's own form, for frameworks that write no other. docs/neutral-form.md is its specification."""
