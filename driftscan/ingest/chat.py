@@ -6,7 +6,7 @@ from typing import Any
 
 from driftscan.ingest import calls
 from driftscan.ingest.assembly.gaps import LOG_NESTED_AGENTS
-from driftscan.ingest.copies import in_time_order, without_copied_files
+from driftscan.ingest.copies import in_time_order, joining_copies, without_copied_files
 from driftscan.ingest.messages import is_message, read_message, read_messages, read_tools
 from driftscan.ingest.reader import Conversation, Part, Reader, grouped
 from driftscan.ingest.record import Record, is_unique
@@ -110,7 +110,7 @@ def _session(message: Record) -> str | None:
 
 def _split_lines(messages: list[Record]) -> Iterator[Part]:
     for lines in grouped(messages, _session):
-        part = Part(lines)
+        part = joining_copies(lines) if lines[0].time() else Part(lines)
         call_ids = (event.call_id for line in lines for event in read_message(line.quietly()))
         session = _session(lines[0])
         for key in filter(is_unique, [session] if is_unique(session) else call_ids):

@@ -1,19 +1,25 @@
 """Undoes what copying and merging do to a log: repeated files, repeated records and a lost order."""
 
-from collections.abc import Callable
-from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
 import msgspec
 
-from driftscan.ingest.reader import grouped
+from driftscan.ingest.reader import Part, grouped
 from driftscan.ingest.record import Record
 from driftscan.ingest.turns import UNTIMED
+from driftscan.model.digest import digest
 
 
 def content_of(value: Any) -> bytes:
     return msgspec.json.encode(value, order="sorted")
+
+
+def joining_copies(records: list[Record]) -> Part:
+    """Return a part that joins every part with the same records."""
+    part = Part(records)
+    part.share(digest(content_of([record.value for record in records]).decode()))
+    return part
 
 
 def without_copied_files(records: list[Record]) -> list[Record]:
@@ -22,9 +28,9 @@ def without_copied_files(records: list[Record]) -> list[Record]:
     if len(files) < 2:
         return records
     contents = {file[0].file: b"".join(content_of(record.value) for record in file) for file in files}
-    # Once sorted, a file stands just before one that it is the start of. Of equal files, the first comes last.
-    names = sorted([*contents][::-1], key=contents.__getitem__)
-    copies = {name for name, longer in pairwise(names) if contents[longer].startswith(contents[name])}
+    # Once sorted, a file stands just after one that it is the start of.
+    names = sorted(contents, key=contents.__getitem__, reverse=True)
+    copies = {name for longer, name in pairwise(names) if contents[longer].startswith(contents[name])}
     return [record for record in records if record.file not in copies]
 
 
@@ -35,11 +41,11 @@ def distinct(records: list[Record]) -> list[Record]:
     return list(first.values())
 
 
-def in_time_order(records: list[Record], time_of: Callable[[Record], datetime | None] = Record.time) -> list[Record]:
+def in_time_order(records: list[Record]) -> list[Record]:
     """Sort records that all have a time. Equal ones are one, unless the clock is too coarse to tell."""
-    if not all(map(time_of, records)):
+    if not all(map(Record.time, records)):
         return records
     once = distinct(records)
-    is_fine = any((time_of(record) or UNTIMED).microsecond for record in once)
-    is_fine |= len(set(map(time_of, once))) == len(once)
-    return sorted(once if is_fine else records, key=lambda record: time_of(record) or UNTIMED)
+    is_fine = any((record.time() or UNTIMED).microsecond for record in once)
+    is_fine |= len(set(map(Record.time, once))) == len(once)
+    return sorted(once if is_fine else records, key=lambda record: record.time() or UNTIMED)

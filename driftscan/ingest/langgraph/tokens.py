@@ -97,7 +97,7 @@ def _marks(message: Record) -> Iterator[Hashable]:
     """A message may get another id as it enters the state, so what it holds marks it too."""
     events = read_message(message.quietly())
     yield from filter(None, [plain(message).text("id")])
-    by_call = [(event.kind, event.call_id) for event in events if event.call_id]
+    by_call: list[Hashable] = [(event.kind, event.call_id) for event in events if event.call_id]
     yield from by_call or [(event.role, event.text) for event in events]
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
+from driftscan.ingest.copies import joining_copies
 from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step, grouped
@@ -44,8 +45,13 @@ class _Log:
     def is_placed(self) -> bool:
         return all(message.time and message.server for message in self.messages)
 
-    def is_after(self, time: datetime) -> bool:
-        return (self.messages[0].time or UNTIMED) > time
+    def is_whole(self) -> bool:
+        """Tell whether each server's traffic starts with the first request of a connection."""
+        first = {message.server: message for message in reversed(self.messages)}
+        return all(each.method in _OPENINGS or (each.method and each.id in ("0", "1")) for each in first.values())
+
+    def start(self) -> datetime:
+        return self.messages[0].time or UNTIMED
 
 
 def _log(records: list[Record]) -> _Log:
@@ -55,9 +61,10 @@ def _log(records: list[Record]) -> _Log:
 
 def _merged(logs: list[_Log]) -> _Log:
     """Return the messages of timed logs in order, and each once."""
-    once = {message.mark(): message for log in reversed(logs) for message in log.messages}
-    marks = dict.fromkeys(message.mark() for log in logs for message in log.messages)
-    messages = sorted(map(once.__getitem__, marks), key=lambda message: message.time or UNTIMED)
+    once: dict[object, Message] = {}
+    for message in (message for log in logs for message in log.messages):
+        once.setdefault(message.mark(), message)
+    messages = sorted(once.values(), key=lambda message: message.time or UNTIMED)
     return _Log([file for log in logs for file in log.files], messages)
 
 
@@ -70,22 +77,19 @@ def _without_copies(logs: list[_Log]) -> list[_Log]:
 
 
 def _with_pieces_joined(logs: list[_Log]) -> list[_Log]:
-    """Timed files that name their servers are one log if they overlap, or if one goes on where another stops."""
-    named = [log for log in logs if log.is_placed()]
+    """A timed file that starts in the middle of a connection goes on from the one before it."""
     groups: list[list[_Log]] = []
-    end, servers = UNTIMED, set[str]()
-    for log in sorted(named, key=lambda log: log.messages[0].time or UNTIMED):
-        begins = log.messages[0].method in _OPENINGS and log.messages[0].server in servers
-        if not groups or (begins and log.is_after(end)) or log.is_after(end + _LONG_PAUSE):
+    end = UNTIMED
+    for log in sorted(filter(_Log.is_placed, logs), key=_Log.start):
+        if not groups or log.is_whole() or log.start() - end > _LONG_PAUSE:
             groups.append([])
-            servers = set()
         groups[-1].append(log)
-        end, servers = max(end, log.messages[-1].time or UNTIMED), servers | log.servers()
+        end = max(end, log.messages[-1].time or UNTIMED)
     return [*map(_merged, groups), *(log for log in logs if not log.is_placed())]
 
 
 def _split(records: list[Record]) -> Iterator[Part]:
-    part, log = Part(records), _log(records)
+    part, log = joining_copies(records), _log(records)
     if len(log.servers()) <= 1 or log.is_placed():
         part.share(f"servers in {PurePath(records[0].file).parent}")
     yield part
@@ -94,8 +98,9 @@ def _split(records: list[Record]) -> Iterator[Part]:
 def _read(records: list[Record]) -> Iterator[Conversation]:
     logs = _with_pieces_joined([_log(file) for file in grouped(records, lambda record: record.file)])
     logs = _without_copies(_with_tees_paired(logs))
-    for together in _clients(logs):
-        yield _conversation(together)
+    # A log of several servers is a client's whole session.
+    yield from (_conversation([log]) for log in logs if len(log.servers()) > 1)
+    yield from map(_conversation, filter(None, _clients([log for log in logs if len(log.servers()) <= 1])))
 
 
 def _with_tees_paired(logs: list[_Log]) -> list[_Log]:
@@ -150,8 +155,8 @@ def _clients(logs: list[_Log]) -> list[list[_Log]]:
 def _overlapping(logs: list[_Log]) -> list[list[_Log]]:
     groups: list[list[_Log]] = []
     end = UNTIMED
-    for log in sorted(logs, key=lambda log: log.messages[0].time or UNTIMED):
-        if not groups or (log.messages[0].time or UNTIMED) > end:
+    for log in sorted(logs, key=_Log.start):
+        if not groups or log.start() > end:
             groups.append([])
         groups[-1].append(log)
         end = max(end, log.messages[-1].time or UNTIMED)

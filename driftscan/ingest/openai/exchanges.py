@@ -1,5 +1,6 @@
 """Reads logged requests and responses of the Chat Completions, Responses and Batch APIs, streamed or not."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from pathlib import PurePath
@@ -8,8 +9,9 @@ from typing import Any
 from driftscan.ingest import calls
 from driftscan.ingest.copies import without_copied_files
 from driftscan.ingest.messages import is_message, note_usage, read_messages, read_tools
+from driftscan.ingest.openai.links import Exchange
 from driftscan.ingest.openai.streams import CUT, ids_in, is_piece, is_stream, response_in, responses_in
-from driftscan.ingest.openai.threads import Exchange, conversations
+from driftscan.ingest.openai.threads import conversations
 from driftscan.ingest.reader import Conversation, Part, Reader, grouped
 from driftscan.ingest.record import Record, is_unique
 from driftscan.ingest.turns import bookmark
@@ -145,6 +147,10 @@ def _batch_pairs(lines: list[Record]) -> Iterator[tuple[Record, Record]]:
 
     inputs = by_file([line for line in lines if "body" in line])
     answers: dict[str, dict[str, Record]] = {file: {} for file in inputs}
+    holders: dict[str, list[str]] = defaultdict(list)
+    for file, asked in inputs.items():
+        for custom_id in asked:
+            holders[custom_id].append(file)
     for file, outputs in by_file([line for line in lines if "body" not in line]).items():
         fit = {
             name: (len(outputs.keys() & asked.keys()) / len(outputs), SequenceMatcher(None, name, file).ratio())
@@ -154,6 +160,8 @@ def _batch_pairs(lines: list[Record]) -> Iterator[tuple[Record, Record]]:
         for custom_id, line in outputs.items():
             if custom_id in inputs.get(partner, ()):
                 answers[partner][custom_id] = line
+            elif len(holders[custom_id]) == 1 and custom_id not in answers[holders[custom_id][0]]:
+                answers[holders[custom_id][0]][custom_id] = line  # one batch was cut into several files
             else:
                 yield line, line
     for file, asked in inputs.items():

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from driftscan.ingest import calls
+from driftscan.ingest.copies import joining_copies
 from driftscan.ingest.gates import answer_event, pause_event
 from driftscan.ingest.messages import read_message, read_messages
-from driftscan.ingest.reader import Conversation, Part, Reader, Step
+from driftscan.ingest.reader import Conversation, Reader, Step
 from driftscan.ingest.record import Record
 from driftscan.ingest.transcript import name_transfers
 from driftscan.model.trace import ALL_CHECKS, Event, Gap, Gate
@@ -21,8 +22,7 @@ def _is_state(value: Any) -> bool:
 
 
 def _read(states: list[Record]) -> Iterator[Conversation]:
-    for state in states:
-        yield Conversation(list(_steps(state, None)), gaps=[_SNAPSHOT], copies=[state.file])
+    yield Conversation(list(_steps(states[0], None)), gaps=[_SNAPSHOT], copies=[copy.file for copy in states])
 
 
 def _steps(state: Record, parent_call: str | None) -> Iterator[Step]:
@@ -74,7 +74,7 @@ def _gates(state: Record, own_calls: set[str | None]) -> list[Event]:
 READER = Reader(
     "agents_run_state",
     _is_state,
-    lambda states: [Part([state]) for state in states],
+    lambda states: [joining_copies([state]) for state in states],
     _read,
     "An input filter overwrites the request in a run state. Export the run's spans too.",
 )

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 
+from driftscan.ingest.copies import joining_copies, without_copied_files
 from driftscan.ingest.messages import read_message
 from driftscan.ingest.reader import Conversation, Database, Part, Reader, grouped
 from driftscan.ingest.record import Record, from_text, is_unique
@@ -21,17 +22,18 @@ def _rows(database: sqlite3.Connection, file: Record) -> Iterator[Record]:
 
 
 def _split(rows: list[Record]) -> list[Part]:
-    return [Part(session) for session in grouped(rows, lambda row: row.value["session"])]
+    return [joining_copies(session) for session in grouped(rows, lambda row: row.value["session"])]
 
 
 def _read(rows: list[Record]) -> Iterator[Conversation]:
     events = []
-    for row in rows:
+    for row in without_copied_files(rows):
         for event in read_message(row.holding(row.value["message_data"])):
             event.time = row.time("created_at")
             events.append(event)
     # A session shows one unbroken conversation even where an input filter gave the receiver only the note.
     conversation = transcript(events, noted_transfer="unknown")
+    conversation.copies += [row.file for row in rows]
     session = rows[0].value["session"]
     conversation.native_id = session if is_unique(session) else None
     yield conversation
