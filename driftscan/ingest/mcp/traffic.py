@@ -3,9 +3,11 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from pathlib import PurePath
 
+from driftscan.ingest.copies import joining_copies
 from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step, grouped
@@ -18,7 +20,11 @@ _ONE_SIDED = Gap(
 )
 
 
-@dataclass
+_OPENINGS = ("initialize", "server/discover")
+_LONG_PAUSE = timedelta(hours=1)
+
+
+@dataclass(eq=False)
 class _Log:
     """What one file, or one pair of tee files, holds."""
 
@@ -36,22 +42,65 @@ class _Log:
     def is_timed(self) -> bool:
         return all(message.time for message in self.messages)
 
+    def is_placed(self) -> bool:
+        return all(message.time and message.server for message in self.messages)
+
+    def is_whole(self) -> bool:
+        """Tell whether each server's traffic starts with the first request of a connection."""
+        first = {message.server: message for message in reversed(self.messages)}
+        return all(each.method in _OPENINGS or (each.method and each.id in ("0", "1")) for each in first.values())
+
+    def start(self) -> datetime:
+        return self.messages[0].time or UNTIMED
+
 
 def _log(records: list[Record]) -> _Log:
-    return _Log([records[0].file], [message for record in records for message in messages_in(record)])
+    log = _Log([records[0].file], [message for record in records for message in messages_in(record)])
+    return _merged([log]) if log.is_timed() else log
+
+
+def _merged(logs: list[_Log]) -> _Log:
+    """Return the messages of timed logs in order, and each once."""
+    once: dict[object, Message] = {}
+    for message in (message for log in logs for message in log.messages):
+        once.setdefault(message.mark(), message)
+    messages = sorted(once.values(), key=lambda message: message.time or UNTIMED)
+    return _Log([file for log in logs for file in log.files], messages)
+
+
+def _without_copies(logs: list[_Log]) -> list[_Log]:
+    first: dict[tuple[object, ...], _Log] = {}
+    for log in logs:
+        kept = first.setdefault(tuple(message.mark() for message in log.messages), log)
+        kept.files += log.files if kept is not log else []
+    return list(first.values())
+
+
+def _with_pieces_joined(logs: list[_Log]) -> list[_Log]:
+    """A timed file that starts in the middle of a connection goes on from the one before it."""
+    groups: list[list[_Log]] = []
+    end = UNTIMED
+    for log in sorted(filter(_Log.is_placed, logs), key=_Log.start):
+        if not groups or log.is_whole() or log.start() - end > _LONG_PAUSE:
+            groups.append([])
+        groups[-1].append(log)
+        end = max(end, log.messages[-1].time or UNTIMED)
+    return [*map(_merged, groups), *(log for log in logs if not log.is_placed())]
 
 
 def _split(records: list[Record]) -> Iterator[Part]:
-    part = Part(records)
-    if len(_log(records).servers()) <= 1:
+    part, log = joining_copies(records), _log(records)
+    if len(log.servers()) <= 1 or log.is_placed():
         part.share(f"servers in {PurePath(records[0].file).parent}")
     yield part
 
 
 def _read(records: list[Record]) -> Iterator[Conversation]:
-    logs = _with_tees_paired([_log(file) for file in grouped(records, lambda record: record.file)])
-    for together in _clients(logs):
-        yield _conversation(together)
+    logs = _with_pieces_joined([_log(file) for file in grouped(records, lambda record: record.file)])
+    logs = _without_copies(_with_tees_paired(logs))
+    # A log of several servers is a client's whole session.
+    yield from (_conversation([log]) for log in logs if len(log.servers()) > 1)
+    yield from map(_conversation, filter(None, _clients([log for log in logs if len(log.servers()) <= 1])))
 
 
 def _with_tees_paired(logs: list[_Log]) -> list[_Log]:
@@ -106,8 +155,8 @@ def _clients(logs: list[_Log]) -> list[list[_Log]]:
 def _overlapping(logs: list[_Log]) -> list[list[_Log]]:
     groups: list[list[_Log]] = []
     end = UNTIMED
-    for log in sorted(logs, key=lambda log: log.messages[0].time or UNTIMED):
-        if not groups or (log.messages[0].time or UNTIMED) > end:
+    for log in sorted(logs, key=_Log.start):
+        if not groups or log.start() > end:
             groups.append([])
         groups[-1].append(log)
         end = max(end, log.messages[-1].time or UNTIMED)
