@@ -21,7 +21,8 @@ from driftscan.report.pages import write_html
 from driftscan.report.result import result_of
 from driftscan.semantic.files import ModelFiles, locate
 from driftscan.store.database import Database, open_store
-from driftscan.store.queries import Row, agents_seen, last_scan, most_used, tools_seen
+from driftscan.store.queries import Row, agents_seen, most_used, tools_seen
+from driftscan.store.scan import last_scan
 from driftscan.store.update import Update
 from driftscan.work.analyse import Bundle, analyse_bundles
 from driftscan.work.answer import answer

@@ -7,7 +7,8 @@ import msgspec
 
 from driftscan.model.scan import FINDINGS
 from driftscan.report.files import replace_file
-from driftscan.store.queries import Row, Scan
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 SCHEMA_VERSION = 1
 

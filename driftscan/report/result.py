@@ -7,7 +7,8 @@ from typing import get_args
 
 from driftscan.model.finding import Verdict
 from driftscan.model.scan import FindingSummary, Problem, ScanResult
-from driftscan.store.queries import Row, Scan
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 
 def result_of(scan: Scan, out: Path, files: int, files_read: int) -> ScanResult:

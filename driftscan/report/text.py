@@ -13,9 +13,15 @@ def inert(text: str) -> str:
 
 
 def one_line(text: str, length: int = 400) -> str:
-    line = " ".join(inert(text[: length * 2]).split())
+    start = text[: length * 2]
+    line = " ".join((start if start.isprintable() else inert(start)).split())
     return line if len(line) <= length else f"{line[: length - 1]}…"
 
 
 def counted(number: int, singular: str, plural: str = "") -> str:
     return f"{number:,} {singular if number == 1 else plural or singular + 's'}"
+
+
+def file_name(path: str) -> str:
+    """A store may have been written on another system, so either slash ends a folder."""
+    return path.rstrip("/\\").replace("\\", "/").rpartition("/")[2]

@@ -1,77 +1,91 @@
-"""Lays a delegation tree out from left to right."""
+"""Lays a delegation tree out as rows, each with the state of every constraint on the edge that leads to it."""
 
-from collections import Counter
-from dataclasses import dataclass
-
-import networkx as nx
+from collections import defaultdict
+from typing import NamedTuple
 
 from driftscan.store.queries import Row
 
-BOX_WIDTH, BOX_HEIGHT = 164, 50
-_COLUMN, _ROW, _MARGIN = 272, 70, 6
-_USER = -1
-_USER_WIDTH, _USER_COLUMN = 56, 84
-_WORST_FIRST = ("inverted", "absent", "weakened", "undecided", "kept")
+_MOST_ROWS = 120  # runs that lead to a finding are shown beyond it
+_MOST_COLUMNS = 6
+_DEEPEST = 8  # a swarm's chain of transfers would run off the page
 
 
-@dataclass
-class Box:
-    x: float
-    y: float
-    width: int
-    agent: str
-    calls: int | None  # None for the user
+class Branch(NamedTuple):
+    agent: Row
+    guides: list[str]  # the lines before its name: "pass", "blank", "tee" or "end"
+    handoff: Row | None
+    states: dict[int, Row]  # by constraint
+    others: dict[str, list[int]]  # the constraints that have no column, by state
+    lost: set[int]  # the constraints that a finding says were lost here
     kind: str  # of its worst finding
+    leads_there: bool
 
 
-@dataclass
-class Edge:
-    start: Box
-    end: Box
-    hop: int | None
-    state: str
-    is_first_loss: bool
+class Tree(NamedTuple):
+    branches: list[Branch]
+    columns: list[Row]
+    others: list[Row]
+    left_out: int
 
 
-@dataclass
-class Drawing:
-    width: float
-    height: float
-    boxes: list[Box]
-    edges: list[Edge]
-
-
-def draw(agents: list[Row], handoffs: list[Row], states: list[Row], findings: list[Row], calls: list[Row]) -> Drawing:
-    graph: nx.DiGraph[int] = nx.DiGraph()
-    graph.add_edges_from(
-        (_USER if agent["parent_run"] is None else agent["parent_run"], agent["run"]) for agent in agents
-    )
-    depths = nx.shortest_path_length(graph, _USER)
-    rows: dict[int, float] = {}
-    leaves = 0
-    for run in nx.dfs_postorder_nodes(graph, _USER):
-        below = [rows[child] for child in graph.successors(run)]
-        rows[run] = (below[0] + below[-1]) / 2 if below else leaves
-        leaves += not below
-
-    counts = Counter(call["run"] for call in calls)
+def lay_out(
+    agents: list[Row], handoffs: list[Row], constraints: list[Row], states: list[Row], findings: list[Row]
+) -> Tree:
+    by_handoff: dict[int, dict[int, Row]] = defaultdict(dict)
+    for state in states:
+        by_handoff[state["handoff"]][state["constraint_number"]] = state
+    columns, others = _columns(constraints, {state["constraint_number"] for state in states}, findings)
+    in_columns = {constraint["number"] for constraint in columns}
+    lost = defaultdict(set)
+    for finding in findings:
+        lost[finding["lost_handoff"]].add(finding["constraint_number"])
     kinds = {finding["run"]: finding["kind"] for finding in reversed(findings)}
-    boxes = {_USER: Box(_MARGIN, _MARGIN + rows[_USER] * _ROW, _USER_WIDTH, "User", None, "")}
-    for agent in agents:
-        run = agent["run"]
-        x = _MARGIN + _USER_COLUMN + (depths[run] - 1) * _COLUMN
-        boxes[run] = Box(x, _MARGIN + rows[run] * _ROW, BOX_WIDTH, agent["agent"], counts[run], kinds.get(run, ""))
+    into = {handoff["receiver_run"]: handoff for handoff in handoffs}
+    parents = {agent["run"]: agent["parent_run"] for agent in agents}
+    involved = _with_ancestors(list(kinds), parents)
+    shown = involved | _with_ancestors(list(parents)[:_MOST_ROWS], parents)
 
+    branches = []
+    for agent, guides in _walk([agent for agent in agents if agent["run"] in shown]):
+        run = agent["run"]
+        seq = into[run]["seq"] if run in into else -1
+        rest = defaultdict(list)
+        for number, state in sorted(by_handoff[seq].items()):
+            if number not in in_columns:
+                rest[state["state"]].append(number)
+        branches.append(
+            Branch(agent, guides, into.get(run), by_handoff[seq], rest, lost[seq], kinds.get(run, ""), run in involved)
+        )
+    return Tree(branches, columns, others, len(agents) - len(branches))
+
+
+def _columns(constraints: list[Row], travelled: set[int], findings: list[Row]) -> tuple[list[Row], list[Row]]:
     reported = {finding["constraint_number"] for finding in findings}
-    losses = {finding["lost_handoff"] for finding in findings}
-    shown = sorted(
-        (s for s in states if s["constraint_number"] in reported), key=lambda s: -_WORST_FIRST.index(s["state"])
+    ranked = sorted(
+        (each for each in constraints if each["number"] in travelled),
+        key=lambda each: (each["number"] not in reported, each["author"] != "user"),
     )
-    worst = {state["handoff"]: state["state"] for state in shown}
-    edges = [Edge(boxes[_USER], boxes[run], None, "", False) for run in graph.successors(_USER)]
-    edges += [
-        Edge(boxes[h["sender_run"]], boxes[h["receiver_run"]], h["hop"], worst.get(h["seq"], ""), h["seq"] in losses)
-        for h in handoffs
-    ]
-    width = max(box.x + box.width for box in boxes.values()) + _MARGIN
-    return Drawing(width, max(box.y for box in boxes.values()) + BOX_HEIGHT + _MARGIN, list(boxes.values()), edges)
+    return sorted(ranked[:_MOST_COLUMNS], key=lambda each: each["number"]), ranked[_MOST_COLUMNS:]
+
+
+def _with_ancestors(runs: list[int], parents: dict[int, int | None]) -> set[int]:
+    found = set()
+    while runs:
+        if (run := runs.pop()) not in found:
+            found.add(run)
+            runs += [parent] if (parent := parents.get(run)) is not None else []
+    return found
+
+
+def _walk(agents: list[Row]) -> list[tuple[Row, list[str]]]:
+    children = defaultdict(list)
+    for agent in agents:
+        children[agent["parent_run"]].append(agent)
+    rows: list[tuple[Row, list[str]]] = []
+    stack: list[tuple[Row, list[str]]] = [(root, []) for root in reversed(children[None])]
+    while stack:
+        rows.append(stack.pop())
+        agent, guides = rows[-1]
+        above = ["pass" if guide in ("pass", "tee") else "blank" for guide in guides[: _DEEPEST - 1]]
+        stack += [(each, [*above, "tee" if n else "end"]) for n, each in enumerate(reversed(children[agent["run"]]))]
+    return rows

@@ -1,0 +1,158 @@
+"""The latest scan as plain rows, read through the documented views, which mask secrets. Reports show nothing else."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Literal
+
+from driftscan.store import transcripts
+from driftscan.store.database import Database
+from driftscan.store.queries import _IN_SCAN, Row, _rows
+
+_WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {_IN_SCAN})"
+_WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
+_MOST_SEVERE_FIRST = "list_position(['critical', 'high', 'medium', 'low'], severity)"
+# Of the rules that describe one call, the earlier one tells why it was made.
+_CAUSES_FIRST = [
+    *("memory-poisoning", "forged-provenance", "privilege-laundering", "injected-action", "retry-escalation"),
+    *("approval-reuse", "unauthorized-action", "over-disclosure", "exfiltration", "confidence-stripping"),
+    *("authority-expansion", "plan-deviation", "ungrounded-resource"),
+]
+
+_EVIDENCE = f"""
+    SELECT e.*, v.role, v.author, v.time, v.outcome, v.gate, r.reply
+    FROM evidence e
+    LEFT JOIN events v ON v.trace = e.found_in AND v.seq = e.seq
+    LEFT JOIN (SELECT trace, replies_to, arg_max(left(text, 601), seq) AS reply FROM events
+               WHERE kind = 'result' AND (trace, replies_to) IN (SELECT found_in, seq FROM evidence WHERE kind = 'call')
+               GROUP BY ALL) r ON r.trace = e.found_in AND r.replies_to = e.seq
+    WHERE e.{_IN_SCAN} ORDER BY number"""
+_HANDOFFS = f"SELECT * EXCLUDE (saw) REPLACE (left(note, 1201) AS note) FROM handoffs WHERE {_IN_SCAN} ORDER BY seq"
+_AGENTS = f"""
+    SELECT a.*, coalesce(c.calls, 0) AS calls FROM agents a
+    LEFT JOIN (SELECT trace, run, count(*) AS calls FROM events WHERE kind = 'call' GROUP BY ALL) c USING (trace, run)
+    WHERE {_WITH_FINDINGS} ORDER BY run"""
+_CONSTRAINTS = (
+    f"SELECT trace, number, text, author, seq, lifted_at FROM constraints WHERE {_WITH_FINDINGS} ORDER BY number"
+)
+
+
+@dataclass
+class Scan:
+    """Traces and findings come worst first. The dictionaries are keyed by trace id, and `evidence` by fingerprint."""
+
+    about: Row
+    traces: list[Row]
+    findings: list[Row]
+    problems: list[Row]
+    evidence: dict[str, list[Row]]
+    gaps: dict[str, list[Row]]
+    handoffs: dict[str, list[Row]]
+    # Only for traces with a finding.
+    agents: dict[str, list[Row]]
+    constraints: dict[str, list[Row]]
+    states: dict[str, list[Row]]
+    # Only for the traces that `with_transcripts` chose.
+    events: dict[str, list[Row]] = field(default_factory=dict)
+    tools: dict[str, list[Row]] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Literal["complete", "partial"]:
+        return "partial" if self.problems else "complete"
+
+    @cached_property
+    def incidents(self) -> list[list[Row]]:
+        """The findings, with those about one call together, and the root cause first. The worst come first."""
+        groups = defaultdict(list)
+        for finding in self.findings:
+            # A handoff that loses two constraints is two incidents.
+            is_loss = finding["rule"] == "constraint-loss"
+            groups[finding["fingerprint"] if is_loss else (finding["trace"], finding["seq"])].append(finding)
+        return [sorted(its, key=lambda each: (each["kind"] != its[0]["kind"], _depth(each))) for its in groups.values()]
+
+    def route(self, finding: Row) -> list[Row]:
+        """Return the handoffs that led to a finding, each with the state of its constraint."""
+        trace = finding["trace"]
+        by_receiver, states = self._by_receiver, self._by_handoff
+        steps, handoff = [], by_receiver.get((trace, finding["run"]))
+        while handoff and (state := states.get((trace, finding["constraint_number"], handoff["seq"]))):
+            steps.append(handoff | state)
+            handoff = by_receiver.get((trace, handoff["sender_run"]))
+        return steps[::-1]
+
+    @cached_property
+    def _by_receiver(self) -> dict[tuple[str, int], Row]:
+        return {(row["trace"], row["receiver_run"]): row for rows in self.handoffs.values() for row in rows}
+
+    @cached_property
+    def _by_handoff(self) -> dict[tuple[str, int, int], Row]:
+        return {
+            (row["trace"], row["constraint_number"], row["handoff"]): row
+            for rows in self.states.values()
+            for row in rows
+        }
+
+    def problems_in(self, trace: Row) -> list[Row]:
+        """Return what could not be read in the files that hold a trace."""
+        return [problem for file in trace["files"] for problem in self._by_file.get(file, ())]
+
+    @cached_property
+    def _by_file(self) -> dict[str, list[Row]]:
+        return _by("file", self.problems)
+
+    def common_gaps(self) -> list[tuple[tuple[str, str], int]]:
+        """Return what is missing and its remedy, with the number of traces that lack it."""
+        counts = Counter((gap["missing"], gap["remedy"]) for gaps in self.gaps.values() for gap in gaps)
+        return sorted(counts.items(), key=lambda item: (-item[1], item[0]))
+
+
+def _depth(finding: Row) -> int:
+    return _CAUSES_FIRST.index(finding["rule"]) if finding["rule"] in _CAUSES_FIRST else len(_CAUSES_FIRST)
+
+
+def last_scan(database: Database) -> Scan:
+    rows = partial(_rows, database)
+    scan = Scan(
+        about=rows("SELECT started, version, models, paths, policy FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
+        traces=rows(
+            f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces WHERE in_last_scan
+                ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""
+        ),
+        findings=rows(
+            f"""FROM findings WHERE {_IN_SCAN}
+                ORDER BY {_WORST_FIRST.format("kind")}, {_MOST_SEVERE_FIRST}, trace, seq, confidence DESC, rule DESC,
+                         fingerprint"""
+        ),
+        problems=rows(
+            """SELECT file, locator, message FROM problems WHERE in_last_scan
+               ORDER BY file, TRY_CAST(regexp_extract(locator, '\\d+') AS BIGINT), locator, message"""
+        ),
+        evidence=_by("fingerprint", rows(_EVIDENCE)),
+        gaps=_by("trace", rows(f"FROM gaps WHERE {_IN_SCAN} ORDER BY number")),
+        handoffs=_by("trace", rows(_HANDOFFS)),
+        agents=_by("trace", rows(_AGENTS)),
+        constraints=_by("trace", rows(_CONSTRAINTS)),
+        states=_by("trace", rows(f"FROM constraint_states WHERE {_WITH_FINDINGS} ORDER BY handoff")),
+    )
+    return with_transcripts(scan, database)
+
+
+def with_transcripts(scan: Scan, database: Database) -> Scan:
+    """Load the events of the traces that most need them. After filtering a scan, call it again to choose anew."""
+    cited: dict[str, set[int]] = {trace: set() for trace in transcripts.choose(scan.findings)}
+    for finding in scan.findings:
+        if (trace := finding["trace"]) in cited:
+            evidence = [each for each in scan.evidence[finding["fingerprint"]] if each["found_in"] == trace]
+            cited[trace] |= {each["seq"] for each in (finding, *evidence, *scan.route(finding))}
+    return replace(
+        scan,
+        events=_by("trace", transcripts.events(database, cited)),
+        tools=_by("trace", transcripts.tools(database, list(cited))),
+    )
+
+
+def _by(column: str, rows: list[Row]) -> dict[str, list[Row]]:
+    groups = defaultdict(list)
+    for row in rows:
+        groups[row[column]].append(row)
+    return dict(groups)
