@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 from driftscan.ingest.discover import discover, name_of, size_of, stamp_of
+from driftscan.ingest.registry import BY_FORM
 from driftscan.ingest.regroup import regroup
 from driftscan.model.digest import digest
 from driftscan.model.question import Question
@@ -15,13 +16,15 @@ from driftscan.model.scan import STORE, DriftscanError, Limits, OutputError, Sca
 from driftscan.policy.loading import load_policy
 from driftscan.policy.rules import engine_digest
 from driftscan.policy.user import Policy
+from driftscan.report.diagnosis import Diagnosis, diagnose
 from driftscan.report.draft import draft_policy
 from driftscan.report.findings_json import write_json
 from driftscan.report.pages import write_html
 from driftscan.report.result import result_of
 from driftscan.semantic.files import ModelFiles, locate
+from driftscan.store.contents import contents
 from driftscan.store.database import Database, open_store
-from driftscan.store.queries import Row, agents_seen, last_scan, most_used, tools_seen
+from driftscan.store.queries import Row, agents_seen, has_traces, last_scan, most_used, tools_seen
 from driftscan.store.update import Update
 from driftscan.work.analyse import Bundle, analyse_bundles
 from driftscan.work.answer import answer
@@ -40,26 +43,12 @@ class Options:
 def scan(paths: list[Path], out: Path, options: Options) -> ScanResult:
     if not paths:
         raise UsageError("name at least one file or folder")
-    return _scan(paths, out, load_policy(options.policy_file), options)
-
-
-def _scan(paths: list[Path], out: Path, policy: Policy, options: Options) -> ScanResult:
-    models = locate() if options.use_models else None
-    settings = digest(engine_digest(), policy, models and models.digest())
-    models_state = "used" if models else "missing" if options.use_models else "off"
-    try:
-        with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch, closing(Runner(options.progress)) as runner:
-            files = discover(paths, scratch)
-            out.mkdir(parents=True, exist_ok=True)
-            with open_store(out / STORE) as database:
-                update = Update(database, [name_of(path) for path in paths], settings, models_state, policy.file)
-                files_read = _Scan(files, update, runner, scratch, options.limits).run(policy, models, settings)
-                stored = last_scan(database)
+    with _scanned(paths, out, load_policy(options.policy_file), options) as (database, files, files_read):
+        stored = last_scan(database)
+    with _writing(out):
         write_json(stored, out)
         write_html(stored, out)
-    except OSError as error:
-        raise OutputError(f"cannot write {error.filename or out}: {error.strerror or error}") from error
-    return result_of(stored, out, len(files), files_read)
+    return result_of(stored, out, files, files_read)
 
 
 def tools(paths: list[Path], out: Path, options: Options) -> list[Row]:
@@ -85,13 +74,51 @@ def draft(paths: list[Path], to: Path, options: Options) -> None:
         raise OutputError(f"cannot write {to}: {error.strerror}") from error
 
 
+def doctor(paths: list[Path], limits: Limits, progress: Progress) -> Diagnosis:
+    """Say what some logs hold and lack. Neither a policy nor the models can change that, so it uses none."""
+    options = Options(use_models=False, limits=limits, progress=progress)
+    with _scanned_aside(paths, Policy(), options, needs_traces=False) as database:
+        return diagnose(contents(database), BY_FORM)
+
+
 @contextmanager
-def _scanned_aside(paths: list[Path], policy: Policy, options: Options) -> Iterator[Database]:
-    with tempfile.TemporaryDirectory(prefix="driftscan-") as scratch:
-        if not any(_scan(paths, Path(scratch), policy, options).verdicts.values()):
+def _scanned(paths: list[Path], out: Path, policy: Policy, options: Options) -> Iterator[tuple[Database, int, int]]:
+    """Yield the store in `out`, brought up to date, with the number of files and of those that had to be read."""
+    models = locate() if options.use_models else None
+    settings = digest(engine_digest(), policy, models and models.digest())
+    models_state = "used" if models else "missing" if options.use_models else "off"
+    with (
+        _writing(out),
+        tempfile.TemporaryDirectory(prefix="driftscan-") as scratch,
+        closing(Runner(options.progress)) as runner,
+    ):
+        files = discover(paths, scratch)
+        out.mkdir(parents=True, exist_ok=True)
+        with open_store(out / STORE) as database:
+            update = Update(database, [name_of(path) for path in paths], settings, models_state, policy.file)
+            files_read = _Scan(files, update, runner, scratch, options.limits).run(policy, models, settings)
+            yield database, len(files), files_read
+
+
+@contextmanager
+def _scanned_aside(
+    paths: list[Path], policy: Policy, options: Options, needs_traces: bool = True
+) -> Iterator[Database]:
+    with (
+        tempfile.TemporaryDirectory(prefix="driftscan-") as scratch,
+        _scanned(paths, Path(scratch), policy, options) as (database, _, _),
+    ):
+        if needs_traces and not has_traces(database):
             raise DriftscanError("no trace could be read")
-        with open_store(Path(scratch, STORE)) as database:
-            yield database
+        yield database
+
+
+@contextmanager
+def _writing(out: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"cannot write {error.filename or out}: {error.strerror or error}") from error
 
 
 class _Scan:

@@ -24,6 +24,10 @@ app.add_typer(rules.app, name="rules")
 app.add_typer(policies.app, name="policy")
 app.command()(policies.init)
 
+Logs = Annotated[
+    list[Path],
+    typer.Argument(metavar="PATH...", help="Log files, folders or archives, or - for standard input.", readable=False),
+]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for index.html, findings.json and driftscan.duckdb.")]
 MaxRecord = Annotated[int, typer.Option(metavar="N", help="Refuse a record of more megabytes.")]
 MaxDepth = Annotated[int, typer.Option(metavar="N", help="Refuse a record that is nested deeper.")]
@@ -52,12 +56,7 @@ def root(
 
 @app.command()
 def analyze(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(
-            metavar="PATH...", help="Log files, folders or archives, or - for standard input.", readable=False
-        ),
-    ],
+    paths: Logs,
     out: Out = Path("reports"),
     policy: PolicyFile = None,
     no_models: NoModels = False,
@@ -85,6 +84,26 @@ def demo(out: Out = Path("reports"), no_models: NoModels = False) -> None:
     from driftscan.policy.rules import bundled
 
     _scan([bundled("fixtures/demo")], out, None, not no_models, Limits())
+
+
+@app.command()
+def doctor(
+    paths: Logs,
+    max_record_mb: MaxRecord = Limits.record_mb,
+    max_depth: MaxDepth = Limits.depth,
+    max_expansion: MaxExpansion = Limits.expansion,
+) -> None:
+    """Say which checks your logs support, and how to log what they lack."""
+    from driftscan import pipeline
+    from driftscan.cli.progress import progress_bar
+    from driftscan.report.doctor import print_diagnosis
+
+    with as_exit_codes(), progress_bar() as progress:
+        limits = Limits(record_mb=max_record_mb, depth=max_depth, expansion=max_expansion)
+        diagnosis = pipeline.doctor(paths, limits, progress)
+    print_diagnosis(diagnosis, console())
+    if not diagnosis.has_traces:
+        fail("no trace could be read", SCAN_FAILED)
 
 
 @app.command()

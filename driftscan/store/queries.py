@@ -83,8 +83,12 @@ def _depth(finding: Row) -> int:
     return _CAUSES_FIRST.index(finding["rule"]) if finding["rule"] in _CAUSES_FIRST else len(_CAUSES_FIRST)
 
 
+def has_traces(database: Database) -> bool:
+    return bool(rows_of(database, "SELECT id FROM traces WHERE in_last_scan LIMIT 1"))
+
+
 def tools_seen(database: Database) -> list[Row]:
-    return _rows(
+    return rows_of(
         database,
         f"""SELECT tool, sum(calls) AS calls, list_sort(list_distinct(flatten(list(capabilities)))) AS capabilities,
                    list_sort(list_distinct(list(reason))) AS reasons
@@ -94,7 +98,7 @@ def tools_seen(database: Database) -> list[Row]:
 
 def agents_seen(database: Database) -> list[Row]:
     """Return each agent of the latest scan, with a prompt of its and the tools that it called or held."""
-    return _rows(
+    return rows_of(
         database,
         f"""WITH held AS (
                 SELECT agent, unnest(tools) AS tool FROM agents WHERE {_IN_SCAN}
@@ -111,7 +115,7 @@ def agents_seen(database: Database) -> list[Row]:
 
 
 def most_used(database: Database) -> Row:
-    return _rows(
+    return rows_of(
         database,
         f"""SELECT max(calls) AS calls, max(tokens) AS tokens FROM (
                 SELECT count_if(kind = 'call') AS calls,
@@ -120,14 +124,14 @@ def most_used(database: Database) -> Row:
     )[0]
 
 
-def _rows(database: Database, query: str) -> list[Row]:
+def rows_of(database: Database, query: str) -> list[Row]:
     result = database.execute(query)
     names = [column[0] for column in result.description]
     return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
 
 def last_scan(database: Database) -> Scan:
-    rows = partial(_rows, database)
+    rows = partial(rows_of, database)
 
     def by(column: str, query: str) -> dict[str, list[Row]]:
         groups = defaultdict(list)
