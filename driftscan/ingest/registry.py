@@ -4,7 +4,9 @@ from driftscan.ingest import chat
 from driftscan.ingest.coding import claude, codex
 from driftscan.ingest.langgraph import checkpoints, events, langsmith, updates
 from driftscan.ingest.mcp import desktop, traffic
+from driftscan.ingest.neutral import story
 from driftscan.ingest.openai import exchanges, run_state, session, spans
+from driftscan.ingest.spans import langfuse, otel
 
 READERS = (
     checkpoints.READER,
@@ -12,9 +14,12 @@ READERS = (
     desktop.READER,
     claude.READER,
     codex.READER,
+    story.READER,
     events.READER,
     langsmith.READER,
     spans.READER,
+    langfuse.READER,
+    otel.READER,
     run_state.READER,
     exchanges.READER,
     updates.READER,
