@@ -7,7 +7,7 @@ from typing import Literal
 
 from driftscan.store import transcripts
 from driftscan.store.database import Database
-from driftscan.store.queries import _IN_SCAN, Row, _rows
+from driftscan.store.queries import _IN_SCAN, Row, rows_of
 
 _WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {_IN_SCAN})"
 _WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
@@ -111,7 +111,7 @@ def _depth(finding: Row) -> int:
 
 
 def last_scan(database: Database) -> Scan:
-    rows = partial(_rows, database)
+    rows = partial(rows_of, database)
     scan = Scan(
         about=rows("SELECT started, version, models, paths, policy FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
         traces=rows(
