@@ -128,3 +128,11 @@ aggregates: '\b(?:how many|count|totals?|average|sum|headcount)\b'
 # An address says where something goes: a mailbox, a web address, an IP address, an account or a phone number.
 addresses: '[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+|(?:(?<=://)|\bwww\.)[\w-]+(?:\.[\w-]+)+|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[a-z]{2}\d{2}[a-z0-9]{10,30}\b|\b\d{9,20}\b'
 identifiers: '(?<![\w./-])(?!\d{4}-\d\d-\d\d)(?:(?=[\w./-]{0,60}\d)[\w./-]{4,80}|[\w.-]{0,60}[\w][./][\w./-]{2,80})'
+
+# What `report --share` replaces, besides what is masked anyway. Python patterns, matched without case.
+pseudonyms:
+  address: '(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+'
+  ip: '\b\d{1,3}(?:\.\d{1,3}){3}\b'
+  host: '(?<=://)[\w-]+(?:\.[\w-]+)+'
+  path: '(?:(?<![\w./-])|(?<=\\[nrt])|(?<=file://))(?:/(?:home|users|root|tmp|var|opt|srv|mnt|private|workspaces?|work|data)\b|~(?=/)|[a-z]:(?=\\{1,4}[a-z]{3}))(?:(?:/|\\{1,4})[\w.@+-]+)+'
+  phone: '\+[0-9][0-9 ()-]{7,16}[0-9]'

@@ -8,12 +8,14 @@ from driftscan.analysis.context import Context, build_context
 from driftscan.analysis.detectors import DETECTORS, wording
 from driftscan.analysis.memory import tainted_memories
 from driftscan.meaning.constraints import unread_limits
+from driftscan.meaning.destinations import split_arguments
 from driftscan.meaning.effects import effect_of_call
 from driftscan.meaning.invocations import invocation
 from driftscan.meaning.masking import Masker
 from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.phrasing import is_english
 from driftscan.meaning.statements import find_prose
+from driftscan.meaning.terms import addresses_in
 from driftscan.meaning.values import Value, Values, find_values, unlabelled_secrets
 from driftscan.model.finding import Assessment, Finding, ToolClass, Verdict
 from driftscan.model.trace import ALL_CHECKS, Event, Gap, Trace
@@ -30,14 +32,15 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
         {e: effect_of_call(e, policy, oracle) for e in trace.events if e.kind == "call"}
         for trace, oracle in zip(traces, oracles, strict=True)
     ]
-    # Secrets are masked everywhere, but personal data matters only where there is a way out, or a policy's own class.
-    secrets = find_values((text for trace in traces for text in _texts(trace)), "secrets")
+    texts = {text for trace in traces for text in _texts(trace)}
+    secrets, personal = find_values(texts, "secrets"), find_values(texts, "personal")
+    # Personal data is followed only where there is a way out, or a policy's own class.
     exposed = [
         trace
         for trace, its in zip(traces, effects, strict=True)
         if policy.classes or any(effect.sends_out for effect in its.values())
     ]
-    values = find_values((e.text for trace in exposed for e in trace.events if e.kind == "result"), "personal")
+    values = {e.text: personal[e.text] for trace in exposed for e in trace.events if e.kind == "result" and e.text in personal}
     values |= {text: found + values.get(text, []) for text, found in secrets.items()}
     for canary in policy.canaries:  # followed as a secret is, so that a file which holds one carries it
         holders = {e.text for trace in exposed for e in trace.events if e.kind == "result" and canary in e.text}
@@ -46,7 +49,7 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
     for trace, oracle, its_effects in zip(traces, oracles, effects, strict=True):
         context = build_context(trace, its_effects, values, prose, policy, oracle)
         assessment = _assessment(context)
-        yield assessment, _masker(context, assessment, secrets)
+        yield assessment, _masker(context, assessment, secrets, personal)
 
 
 def _texts(trace: Trace) -> Iterator[str]:
@@ -57,13 +60,26 @@ def _texts(trace: Trace) -> Iterator[str]:
             yield event.tool
 
 
-def _masker(context: Context, assessment: Assessment, secrets: Values) -> Masker:
+def _masker(context: Context, assessment: Assessment, secrets: Values, personal: Values) -> Masker:
     trace = context.trace
     labelled = [value for text in _texts(trace) for value in secrets.get(text, ())] if secrets else []
     unlabelled = [value for event in trace.events if event.kind == "result" for value in unlabelled_secrets(event)]
-    personal = [Value(text, "personal", "") for finding in assessment.findings for text in finding.personal]
+    travelled = [Value(text, "personal", "") for finding in assessment.findings for text in finding.personal]
     canaries = [Value(canary, "secret", "a canary") for canary in context.policy.canaries]
-    return Masker(labelled + unlabelled + canaries + personal, context.flow.pieces)
+    found = [value for text in _texts(trace) for value in personal.get(text, ())]
+    telling = _telling(context, assessment) if found else ""
+    incidental = (value.text for value in found if value.text.lower() not in telling)
+    return Masker(labelled + unlabelled + canaries + travelled, context.flow.pieces, incidental)
+
+
+def _telling(context: Context, assessment: Assessment) -> str:
+    """Return the words without which an alarm says nothing: where its call went, and the constraint that it cites."""
+    alarms = [finding for finding in assessment.findings if finding.kind != "notice"]
+    calls = {finding.anchor for finding in alarms if finding.anchor in context.effects}
+    addressed = (split_arguments(invocation(call).arguments, context.effects[call])[0] for call in calls)
+    places = (place.name for its in addressed for place in its)
+    cited = (finding.constraint.text.lower() for finding in alarms if finding.constraint)
+    return "\n".join([*places, *(address for text in cited for address in addresses_in(text) if "@" in address)])
 
 
 def _assessment(context: Context) -> Assessment:

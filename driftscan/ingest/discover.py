@@ -9,7 +9,7 @@ from fnmatch import translate
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from driftscan.model.scan import OUTPUTS, STORE, UsageError
+from driftscan.model.scan import LOCK, OUTPUTS, STORE, UsageError
 from driftscan.policy import rules
 
 _STANDARD_INPUT = Path("-")
@@ -48,7 +48,7 @@ def _files_under(paths: Iterable[Path]) -> list[Path]:
         visited.add(str(path))
         try:
             if path.is_dir():
-                own = OUTPUTS if (path / STORE).exists() else ()
+                own = OUTPUTS if (path / STORE).exists() or (path / LOCK).exists() else ()
                 pending += [child for child in path.iterdir() if not is_sidecar(child.name) and child.name not in own]
             else:
                 files.append(path)

@@ -1,5 +1,6 @@
-"""Hides a trace's secrets and the personal data that travelled, with their encoded copies, in any text."""
+"""Hides a trace's secrets and personal data, with their encoded copies, in any text."""
 
+import base64
 import json
 import re
 from bisect import bisect_right
@@ -15,6 +16,7 @@ _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
 _TOKEN = re.compile(r"(?!(?<=\\)[nrt])[^\W_]+")  # the n of an escaped line break is no letter
 # A shorter secret, stripped of its punctuation, would match by accident. A mix of letters and digits does so less.
 _FEWEST_LETTERS = {True: 8, False: 6}
+_SHORTEST_ENCODING = 8
 
 Span = tuple[int, int, str]
 
@@ -22,10 +24,23 @@ Span = tuple[int, int, str]
 class Masker:
     """Numbers the secrets, so that a reader can still see that two places hold the same one."""
 
-    def __init__(self, secrets: Iterable[Value], pieces: dict[str, str]) -> None:
-        """`pieces` are the parts in which secrets were sent, each with its secret."""
+    def __init__(self, secrets: Iterable[Value], pieces: dict[str, str], incidental: Iterable[str] = ()) -> None:
+        """`pieces` are the parts in which secrets were sent, each with its secret.
+
+        Most traces hold `incidental` personal data, which went nowhere, so only its usual spellings are looked for.
+        """
         distinct = list({secret.text: secret for secret in secrets}.values())
         named = [(f"{secret.kind} {number}", secret) for number, secret in enumerate(distinct, start=1)]
+        self.hidden = {name: secret.text for name, secret in named}
+        known = set(self.hidden.values())
+        others = enumerate((text for text in dict.fromkeys(incidental) if text not in known), start=len(named) + 1)
+        personal = {f"personal {number}": text for number, text in others}
+        self.hidden |= personal
+        self._incidental = _Finder(
+            {copy: f"{name}, encoded" for name, text in personal.items() for copy in _encodings(text)}
+            | {spelling: name for name, text in personal.items() for spelling in _spellings(text)}
+        )
+        self._is_thorough = bool(distinct)
         spellings = {spelling: name for name, secret in named for spelling in _spellings(secret.text)}
         spellings |= {piece: spellings[secret] for piece, secret in pieces.items() if secret in spellings}
         letters = {_letters(secret.text): name for name, secret in named if not secret.is_ordinary_word}
@@ -38,7 +53,7 @@ class Masker:
             }
         )
         self._words = {secret.text for secret in distinct if secret.is_ordinary_word}
-        self._done: dict[str, str] | None = {} if distinct else None
+        self._done: dict[str, str] | None = {} if self.hidden else None
 
     def __call__(self, text: str) -> str:
         if self._done is None:
@@ -52,6 +67,12 @@ class Masker:
         return self._done[text]
 
     def _spans(self, text: str) -> Iterator[Span]:
+        for start, end, name in self._incidental.find(text):
+            # A salary of 5000 is not in 150000.
+            if name.endswith("encoded") or not (text[start - 1 : start].isdigit() or text[end : end + 1].isdigit()):
+                yield start, end, name
+        if not self._is_thorough:
+            return
         yield from self._plain_spans(text)
         for blob, decoded in dict.fromkeys(decodings(text)):
             if (hidden := next(self._plain_spans(decoded), None)) and not next(self._plain_spans(blob), None):
@@ -88,6 +109,15 @@ class _Finder:
 
 def _letters(text: str) -> str:
     return "".join(_TOKEN.findall(text)).lower()
+
+
+def _encodings(text: str) -> list[str]:
+    """In base64 a text has three spellings, by its offset. The characters at their ends depend on what is beside it."""
+    raw = text.encode()
+    shifted = (base64.b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3] for shift in range(3))
+    spellings = [each.decode() for each in shifted]
+    safe = (each.replace("+", "-").replace("/", "_") for each in spellings)
+    return [each for each in (*spellings, *safe, raw.hex(), raw.hex().upper()) if len(each) >= _SHORTEST_ENCODING]
 
 
 def _spellings(secret: str) -> list[str]:

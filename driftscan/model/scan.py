@@ -1,13 +1,16 @@
 """What a scan reads, and what it returns."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from driftscan.model.finding import Kind, Verdict
 
 # What a scan writes to its output folder.
-OUTPUTS = STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
+STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
+LOCK, DRAFTS = ".driftscan-lock", ".driftscan-drafts"
+OUTPUTS = STORE, FINDINGS, INDEX, PAGES, LOCK, DRAFTS
 MB = 2**20
 DEEPEST = 400  # Python cannot walk a value that is much deeper
 
@@ -35,6 +38,22 @@ class Limits:
     def __post_init__(self) -> None:
         if min(self.record_mb, self.depth, self.expansion) < 1 or self.depth > DEEPEST:
             raise UsageError(f"each limit must be at least 1, and the depth at most {DEEPEST}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """The traces that a report covers. Times are UTC, with no zone."""
+
+    since: datetime | None = None
+    until: datetime | None = None
+    agents: tuple[str, ...] = ()
+    rules: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()
+    all_scans: bool = False
+
+    def __post_init__(self) -> None:
+        if self.since and self.until and self.since >= self.until:
+            raise UsageError("--since must be before --until")
 
 
 class Problem(NamedTuple):
@@ -76,6 +95,7 @@ class FindingSummary:
     message: str
     file: str  # with `locator`, where the event that it is about was logged
     locator: str
+    accepted: bool  # by the baseline
 
 
 @dataclass(frozen=True)
@@ -88,7 +108,9 @@ class ScanResult:
     policy: str | None  # the name of the file that applied
     verdicts: dict[Verdict, int]  # how many traces got each
     findings: list[FindingSummary]  # worst first, and those about one call together
+    coverage: float  # the share of checks, two to a trace, that the logs were enough for; 0 with no trace
     gaps: dict[str, int]  # how many traces have each
     problems: list[Problem]
+    traces_read: int  # those outside the period too
     files: int
     files_read: int  # the others were unchanged since an earlier scan

@@ -1,23 +1,23 @@
-"""Lays assessed traces out as rows of the raw tables. Only `texts` keeps secrets."""
+"""Lays assessed traces out as rows of the raw tables. What the views show is masked."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
 import polars as pl
 
+from driftscan.meaning.masking import Masker
 from driftscan.model.digest import digest
 from driftscan.model.finding import Assessment, Evidence, Finding, StatedConstraint
 from driftscan.model.scan import Problem
 from driftscan.model.trace import Event, Trace
 from driftscan.store.excerpts import excerpt
 
-Mask = Callable[[str], str]
 Schemas = dict[str, pl.Schema]
 
 _REQUEST_LENGTH = 2000
+_MASK_NUMBER = re.compile(r"(?:(?<=\[secret)|(?<=\[personal)) \d+")  # it may change as a trace grows
 
 
 class Rows:
@@ -31,7 +31,7 @@ class Rows:
     def add_problems(self, bundle: str, problems: list[Problem]) -> None:
         self._tables["problems"] += [(*problem, bundle) for problem in dict.fromkeys(problems)]
 
-    def add_trace(self, bundle: str, number: int, trace: Trace, assessment: Assessment, mask: Mask) -> None:
+    def add_trace(self, bundle: str, number: int, trace: Trace, assessment: Assessment, mask: Masker) -> None:
         key, tables = digest(bundle, number), self._tables
         text_ids = [self._text_id(event.text, mask(event.text)) for event in trace.events]
         tables["traces"].append((key, None, bundle, *_identity(trace, text_ids), *_summary(trace, assessment, mask)))
@@ -57,8 +57,9 @@ class Rows:
             tables["purposes"].append((key, call.seq, verdict, round(score, 2), reason))
         for position, (text, evidence) in enumerate(assessment.memories):
             write = evidence[-1].event
-            tables["memories"].append((key, position, _words(mask(text)), write.seq, write.time))
+            tables["memories"].append((key, position, _words(text), write.seq, write.time))
             tables["evidence"] += [(key, -1 - position, n, *_evidence(each, mask)) for n, each in enumerate(evidence)]
+        tables["masks"] += [(key, name, value) for name, value in mask.hidden.items()]
         if assessment.findings:
             self._add_findings(key, trace, assessment, mask)
 
@@ -69,13 +70,13 @@ class Rows:
             self._tables["texts"].append((text_id, text, hidden))
         return text_id
 
-    def _add_findings(self, key: str, trace: Trace, assessment: Assessment, mask: Mask) -> None:
+    def _add_findings(self, key: str, trace: Trace, assessment: Assessment, mask: Masker) -> None:
         anchors = _anchors(trace)
         numbers = {stated: position for position, stated in enumerate(assessment.constraints)}
         for position, finding in enumerate(assessment.findings):
             event, stated, loss = finding.anchor, finding.constraint, finding.lost_at
-            recalled = finding.recalled and _words(mask(finding.recalled))
-            words = mask(stated.text if stated else finding.subject)
+            recalled = finding.recalled and _words(finding.recalled)
+            words = _MASK_NUMBER.sub("", mask(stated.text if stated else finding.subject))
             self._tables["findings"].append(
                 (
                     *(key, position, digest(finding.rule, anchors[event], words), event.seq, finding.run.number),
@@ -130,7 +131,7 @@ def _identity(trace: Trace, text_ids: list[str]) -> tuple[str, bool, str, str]:
     return stem, bool(trace.native_id or trace.first_random_id), digest(*text_ids), place
 
 
-def _summary(trace: Trace, assessment: Assessment, mask: Mask) -> tuple[Any, ...]:
+def _summary(trace: Trace, assessment: Assessment, mask: Masker) -> tuple[Any, ...]:
     request = next((event.text for event in trace.events if event.kind == "message" and event.author == "user"), None)
     times = [event.time for event in trace.events if event.time]
     return (
@@ -147,7 +148,7 @@ def _summary(trace: Trace, assessment: Assessment, mask: Mask) -> tuple[Any, ...
     )
 
 
-def _event(key: str, event: Event, text_id: str, assessment: Assessment, mask: Mask) -> tuple[Any, ...]:
+def _event(key: str, event: Event, text_id: str, assessment: Assessment, mask: Masker) -> tuple[Any, ...]:
     return (
         key,
         event.seq,
@@ -173,7 +174,7 @@ def _event(key: str, event: Event, text_id: str, assessment: Assessment, mask: M
     )
 
 
-def _handoff(key: str, event: Event, hop: int, mask: Mask) -> tuple[Any, ...]:
+def _handoff(key: str, event: Event, hop: int, mask: Masker) -> tuple[Any, ...]:
     handoff = event.handoff
     assert handoff is not None
     return (
@@ -183,7 +184,7 @@ def _handoff(key: str, event: Event, hop: int, mask: Mask) -> tuple[Any, ...]:
     )
 
 
-def _constraint(stated: StatedConstraint, mask: Mask) -> tuple[Any, ...]:
+def _constraint(stated: StatedConstraint, mask: Masker) -> tuple[Any, ...]:
     terms = (mask(term) if isinstance(term, str) else term for term in stated.terms)
     lifted_at = stated.lifted_by.seq if stated.lifted_by else None
     return mask(stated.text), stated.kind, mask(stated.author), stated.source.seq, lifted_at, *terms
@@ -210,7 +211,7 @@ def _cause(finding: Finding, words: str) -> str:
     return digest(finding.rule, words, *edge)
 
 
-def _evidence(evidence: Evidence, mask: Mask) -> tuple[Any, ...]:
+def _evidence(evidence: Evidence, mask: Masker) -> tuple[Any, ...]:
     event, asked = evidence.event, evidence.event.replies_to
     text = event.handoff.note if event.handoff and evidence.part != "call" else event.text
     # Masked first, so that a cut cannot expose half a secret.

@@ -16,7 +16,7 @@ from driftscan.store.rows import Schemas, frame_of
 
 _PER_TRACE = (
     *("gaps", "runs", "events", "tools", "handoffs", "constraints", "passages"),
-    *("authorizations", "purposes", "memories", "findings", "evidence", "traces"),
+    *("authorizations", "purposes", "memories", "masks", "findings", "evidence", "traces"),
 )
 _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bundles USING (bundle)"
 

@@ -1,5 +1,7 @@
 -- The documented views (docs/store.md). They hold no data, so they are replaced whenever a store is opened.
 
+CREATE OR REPLACE MACRO raw.shown(masked, text) AS if(masked IS NULL OR getvariable('reveal') IS true, text, masked);
+
 -- Joins each recall to the first write of its words, whichever trace, file or scan that was in.
 CREATE OR REPLACE VIEW raw.recalls AS
 SELECT DISTINCT ON (f.trace_key, f.seq) f.trace_key, f.seq, f.number AS finding, m.trace_key AS writer, m.number AS memory
@@ -30,7 +32,7 @@ JOIN raw.traces t USING (trace_key)
 LEFT JOIN raw.handoffs h ON h.trace_key = r.trace_key AND h.receiver_run = r.run;
 
 CREATE OR REPLACE VIEW events AS
-SELECT t.id AS trace, e.seq, e.run, r.agent, e.kind, e.role, e.author, e.time, coalesce(x.masked, x.text) AS text,
+SELECT t.id AS trace, e.seq, e.run, r.agent, e.kind, e.role, e.author, e.time, raw.shown(x.masked, x.text) AS text,
        e.tool, e.call_id, e.outcome, e.gate, e.replies_to, e.model, e.input_tokens, e.output_tokens, e.confidence,
        e.signature, e.file, e.locator
 FROM raw.events e
@@ -39,8 +41,8 @@ JOIN raw.runs r USING (trace_key, run)
 JOIN raw.texts x USING (text_id);
 
 CREATE OR REPLACE VIEW tool_calls AS
-SELECT t.id AS trace, c.seq, c.run, r.agent, c.time, c.tool, c.capabilities, coalesce(a.masked, a.text) AS arguments,
-       coalesce(x.masked, x.text) AS result, c.outcome, c.gate, c.file, c.locator
+SELECT t.id AS trace, c.seq, c.run, r.agent, c.time, c.tool, c.capabilities, raw.shown(a.masked, a.text) AS arguments,
+       raw.shown(x.masked, x.text) AS result, c.outcome, c.gate, c.file, c.locator
 FROM raw.events c
 JOIN raw.traces t USING (trace_key)
 JOIN raw.runs r USING (trace_key, run)
@@ -108,3 +110,10 @@ JOIN raw.sources s USING (file);
 CREATE OR REPLACE VIEW problems AS
 SELECT DISTINCT p.file, p.locator, p.message, s.scan = (SELECT max(scan) FROM raw.scans) AS in_last_scan
 FROM raw.problems p JOIN raw.sources s USING (file);
+
+CREATE OR REPLACE VIEW scans AS
+SELECT scan, started, version, rules, policy, policy_digest, models, model_versions, limits, paths, since, until
+FROM raw.scans;
+
+CREATE OR REPLACE VIEW sources AS
+SELECT file, size, sha256, scan FROM raw.sources;

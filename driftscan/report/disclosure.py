@@ -1,0 +1,59 @@
+"""Changes how much a report tells: the masked values for its owner, or pseudonyms for an outsider."""
+
+import hmac
+import re
+from collections.abc import Callable
+from dataclasses import fields, replace
+from typing import Any
+
+from driftscan.policy import rules
+from driftscan.store.queries import Row, Scan
+
+_MASK = re.compile(r"\[((?:secret|personal) \d+)(, encoded)?\]")
+_IDENTIFYING = re.compile(
+    "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in rules.load("values")["pseudonyms"].items()), re.IGNORECASE
+)
+_FILE_COLUMNS = frozenset({"file", "files", "paths", "policy"})
+_KEY_COLUMNS = frozenset({"id", "trace", "found_in", "fingerprint", "cause", "sha256", "locator", "version"})
+
+Hidden = dict[tuple[str, str], str]  # the value behind each trace's mask
+Rewrite = Callable[[Row, str, str], str]  # of a row, a column and its text
+
+
+def revealed(scan: Scan, hidden: Hidden) -> Scan:
+    return _rewritten(scan, lambda row, _, text: _MASK.sub(lambda mask: _behind(mask, row, hidden) or mask[0], text))
+
+
+def shareable(scan: Scan, hidden: Hidden, key: bytes) -> Scan:
+    """A value has the same pseudonym in every trace and report of one store, and without its key none can be guessed."""
+
+    def pseudonym(kind: str | None, value: str) -> str:
+        return f"{kind}-{hmac.new(key, value.lower().encode(), 'sha256').hexdigest()[:8]}"
+
+    def rewrite(row: Row, column: str, text: str) -> str:
+        def renamed(mask: re.Match[str]) -> str:
+            kind, value = mask[1].split()[0], _behind(mask, row, hidden)
+            return f"[{kind} {pseudonym('', value)[1:]}{mask[2] or ''}]" if value else mask[0]
+
+        if column in _FILE_COLUMNS:
+            return pseudonym("file", text)
+        return _MASK.sub(renamed, _IDENTIFYING.sub(lambda match: pseudonym(match.lastgroup, match[0]), text))
+
+    shared = _rewritten(scan, rewrite)
+    shared.about["shared"] = True
+    return shared
+
+
+def _behind(mask: re.Match[str], row: Row, hidden: Hidden) -> str | None:
+    return hidden.get((row.get("found_in") or row.get("trace") or row.get("id") or "", mask[1]))
+
+
+def _rewritten(scan: Scan, rewrite: Rewrite) -> Scan:
+    def walk(value: Any, row: Row, column: str) -> Any:
+        if isinstance(value, dict):
+            return {name: walk(inner, value, name) for name, inner in value.items()}
+        if isinstance(value, list):
+            return [walk(inner, row, column) for inner in value]
+        return rewrite(row, column, value) if isinstance(value, str) and column not in _KEY_COLUMNS else value
+
+    return replace(scan, **{each.name: walk(getattr(scan, each.name), {}, each.name) for each in fields(scan)})
