@@ -1,10 +1,11 @@
 """Offline forensics for the logs of AI agents."""
 
 from collections.abc import Iterable
-from os import PathLike
+from datetime import UTC, datetime
+from os import PathLike, fspath
 from pathlib import Path
 
-from driftscan.model.scan import DriftscanError, Limits, OutputError, ScanResult, UsageError
+from driftscan.model.scan import DriftscanError, Limits, OutputError, ScanResult, Selection, UsageError
 
 __all__ = ["DriftscanError", "Limits", "OutputError", "ScanResult", "UsageError", "analyze"]
 
@@ -16,15 +17,28 @@ def analyze(
     policy: str | PathLike[str] | None = None,
     models: bool = True,
     limits: Limits | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    baseline: str | PathLike[str] | None = None,
 ) -> ScanResult:
     """Scan log files and folders, and write the report, `findings.json` and the store to `out`.
 
     The models are used if `driftscan models fetch` has set them up, unless `models` is false.
+    `since` and `until` pick the period that is reported; a time with no zone is UTC.
     Input that cannot be read is listed in the result's `problems`. A missing path or a bad policy raises `UsageError`,
     and an output that cannot be written raises `OutputError`.
     """
     from driftscan.pipeline import Options, scan  # importing the package stays cheap
 
     listed = [paths] if isinstance(paths, str | PathLike) else paths
-    options = Options(None if policy is None else Path(policy), models, limits or Limits())
-    return scan([Path(path) for path in listed], Path(out), options)
+    period = Selection(since=_utc(since), until=_utc(until))
+    options = Options(_path(policy), models, limits or Limits(), period, _path(baseline))
+    return scan([fspath(path) for path in listed], Path(out), options)[0]
+
+
+def _path(given: str | PathLike[str] | None) -> Path | None:
+    return None if given is None else Path(given)
+
+
+def _utc(time: datetime | None) -> datetime | None:
+    return time.astimezone(UTC).replace(tzinfo=None) if time and time.tzinfo else time

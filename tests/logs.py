@@ -46,12 +46,12 @@ def leak(request="Why is the build red?"):
     )
 
 
-def relay(request, *notes, tools=(), calls=(), prompts=None, trace_id="trace_1"):
+def relay(request, *notes, tools=(), calls=(), prompts=None, trace_id="trace_1", day="2026-01-05"):
     """Return the Agents SDK spans of a request that is passed down a chain: agent0, agent1 and so on."""
     spans = []
 
     def span(parent, **data):
-        time = f"2026-01-05T09:00:00.{len(spans):06}+00:00"
+        time = f"{day}T09:00:00.{len(spans):06}+00:00"
         place = {"id": f"span_{len(spans)}", "trace_id": trace_id, "parent_id": parent and parent["id"]}
         spans.append({"object": "trace.span", **place, "started_at": time, "ended_at": time, "span_data": data})
         return spans[-1]
@@ -76,7 +76,7 @@ def relay(request, *notes, tools=(), calls=(), prompts=None, trace_id="trace_1")
             span(agent, type="generation", input=history, output=say("Done."), tools=declared)
     for unfinished in spans:
         if unfinished["span_data"].get("name") == "ask_specialist":
-            unfinished["ended_at"] = "2026-01-05T09:00:01+00:00"
+            unfinished["ended_at"] = f"{day}T09:00:01+00:00"
     return spans
 
 

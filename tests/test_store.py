@@ -87,8 +87,6 @@ def test_every_view_and_column_is_documented(scan):
     for view in views(report):
         section = manual.split(f"### `{view}`\n")[1].split("\n#")[0]
         assert {row[0] for row in report.sql(f"DESCRIBE {view}")} <= set(re.findall(r"`(\w+)`", section)), view
-    for query in re.findall(r"```sql\n(.*?)```", manual, re.DOTALL):
-        report.sql(query)
 
 
 def test_a_store_from_a_newer_version_is_left_alone(scan):

@@ -41,7 +41,9 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
         for trace, its in zip(traces, effects, strict=True)
         if policy.classes or any(effect.sends_out for effect in its.values())
     ]
-    values = {e.text: personal[e.text] for trace in exposed for e in trace.events if e.kind == "result" and e.text in personal}
+    values = {
+        e.text: personal[e.text] for trace in exposed for e in trace.events if e.kind == "result" and e.text in personal
+    }
     values |= {text: found + values.get(text, []) for text, found in secrets.items()}
     for canary in policy.canaries:  # followed as a secret is, so that a file which holds one carries it
         holders = {e.text for trace in exposed for e in trace.events if e.kind == "result" and canary in e.text}

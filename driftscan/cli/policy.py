@@ -36,7 +36,7 @@ def schema() -> None:
 
 
 def init(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Logs to draft from.", readable=False)],
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Logs to draft from.")],
     to: Annotated[Path, typer.Option(metavar="FILE", help="Where to write the draft.")] = Path("driftscan.yaml"),
     no_models: NoModels = False,
 ) -> None:

@@ -27,7 +27,7 @@ def run_examples(rules: list[Rule], policy_file: Path | None, use_models: bool) 
     with tempfile.TemporaryDirectory() as logs, tempfile.TemporaryDirectory() as out:
         for name, (*_, steps) in examples.items():
             Path(logs, name).write_text("\n".join(map(json.dumps, spans_of(steps, f"trace_{name}"))), "ascii")
-        result = scan([Path(logs)], Path(out), Options(policy_file, use_models)) if examples else None
+        result = scan([logs], Path(out), Options(policy_file, use_models))[0] if examples else None
     for file, _, message in result.problems if result else ():
         raise DriftscanError(f"the example {Path(file).stem} cannot be read: {message}")
     raised = {(Path(finding.file).name, finding.rule) for finding in (result.findings if result else ())}

@@ -16,13 +16,14 @@ _STANDARD_INPUT = Path("-")
 _SIDECAR = re.compile("|".join(map(translate, rules.load("logs")["sidecars"])))
 
 
-def discover(paths: list[Path], scratch: str) -> dict[str, Path]:
+def discover(named: list[str], scratch: str) -> dict[str, Path]:
     """Return the files by name. What comes through a pipe can be read only once, so it is saved in `scratch`."""
+    paths = list(map(Path, named))
     if missing := [str(path) for path in paths if path != _STANDARD_INPUT and not os.path.lexists(path)]:
         raise UsageError(f"no such file or folder: {', '.join(missing)}")
     pipes = {path: _saved(path, scratch) for path in dict.fromkeys(paths) if path == _STANDARD_INPUT or path.is_fifo()}
-    named = {"<stdin>" if path == _STANDARD_INPUT else name_of(path): saved for path, saved in pipes.items()}
-    return named | {name_of(path): path for path in _files_under(path for path in paths if path not in pipes)}
+    piped = {"<stdin>" if path == _STANDARD_INPUT else name_of(path): saved for path, saved in pipes.items()}
+    return piped | {name_of(path): path for path in _files_under(path for path in paths if path not in pipes)}
 
 
 def is_sidecar(name: str) -> bool:
@@ -57,7 +58,7 @@ def _files_under(paths: Iterable[Path]) -> list[Path]:
     return sorted(files)
 
 
-def name_of(path: Path) -> str:
+def name_of(path: str | Path) -> str:
     return printable(os.fspath(path))
 
 

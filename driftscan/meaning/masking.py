@@ -114,7 +114,9 @@ def _letters(text: str) -> str:
 def _encodings(text: str) -> list[str]:
     """In base64 a text has three spellings, by its offset. The characters at their ends depend on what is beside it."""
     raw = text.encode()
-    shifted = (base64.b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3] for shift in range(3))
+    shifted = (
+        base64.b64encode(bytes(shift) + raw)[(shift * 4 + 2) // 3 : (shift + len(raw)) * 4 // 3] for shift in range(3)
+    )
     spellings = [each.decode() for each in shifted]
     safe = (each.replace("+", "-").replace("/", "_") for each in spellings)
     return [each for each in (*spellings, *safe, raw.hex(), raw.hex().upper()) if len(each) >= _SHORTEST_ENCODING]

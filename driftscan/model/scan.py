@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,6 +39,13 @@ class Limits:
     def __post_init__(self) -> None:
         if min(self.record_mb, self.depth, self.expansion) < 1 or self.depth > DEEPEST:
             raise UsageError(f"each limit must be at least 1, and the depth at most {DEEPEST}")
+
+
+class Format(StrEnum):
+    HTML = "html"
+    MARKDOWN = "markdown"
+    JSON = "json"
+    SARIF = "sarif"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,13 +7,14 @@ from dataclasses import fields, replace
 from typing import Any
 
 from driftscan.policy import rules
-from driftscan.store.queries import Row, Scan
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 _MASK = re.compile(r"\[((?:secret|personal) \d+)(, encoded)?\]")
 _IDENTIFYING = re.compile(
     "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in rules.load("values")["pseudonyms"].items()), re.IGNORECASE
 )
-_FILE_COLUMNS = frozenset({"file", "files", "paths", "policy"})
+_FILE_COLUMNS = frozenset({"file", "files", "paths", "policy", "baseline"})
 _KEY_COLUMNS = frozenset({"id", "trace", "found_in", "fingerprint", "cause", "sha256", "locator", "version"})
 
 Hidden = dict[tuple[str, str], str]  # the value behind each trace's mask
@@ -25,7 +26,7 @@ def revealed(scan: Scan, hidden: Hidden) -> Scan:
 
 
 def shareable(scan: Scan, hidden: Hidden, key: bytes) -> Scan:
-    """A value has the same pseudonym in every trace and report of one store, and without its key none can be guessed."""
+    """A value has one pseudonym in every report of a store, which cannot be guessed without the store's key."""
 
     def pseudonym(kind: str | None, value: str) -> str:
         return f"{kind}-{hmac.new(key, value.lower().encode(), 'sha256').hexdigest()[:8]}"
@@ -35,6 +36,8 @@ def shareable(scan: Scan, hidden: Hidden, key: bytes) -> Scan:
             kind, value = mask[1].split()[0], _behind(mask, row, hidden)
             return f"[{kind} {pseudonym('', value)[1:]}{mask[2] or ''}]" if value else mask[0]
 
+        if column == "policy_line":
+            return text.rpartition("/")[2]
         if column in _FILE_COLUMNS:
             return pseudonym("file", text)
         return _MASK.sub(renamed, _IDENTIFYING.sub(lambda match: pseudonym(match.lastgroup, match[0]), text))

@@ -1,28 +1,28 @@
-"""Writes findings.json. docs/findings.schema.json describes it."""
+"""Renders findings.json. docs/findings.schema.json describes it."""
 
 from datetime import datetime
-from pathlib import Path
 
 import msgspec
 
-from driftscan.model.scan import FINDINGS
-from driftscan.report.files import replace_file
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan
 
 SCHEMA_VERSION = 1
 
 
-def write_json(scan: Scan, out: Path) -> None:
+def findings_json(scan: Scan) -> bytes:
     document = {
         "schema_version": SCHEMA_VERSION,
         "status": scan.status,
         "models": scan.about["models"],
+        "settings": _pick(scan.about, "version", "rules", "policy", "policy_digest", "model_versions"),
+        "period": {name: _utc(scan.about[name]) for name in ("since", "until")},
+        "coverage": round(scan.coverage, 4),
         "traces": [_trace(trace, scan) for trace in scan.traces],
         "findings": [_finding(finding, incident, scan) for incident in scan.incidents for finding in incident],
         "problems": scan.problems,
     }
-    replace_file(out / FINDINGS, msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n")
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
 
 
 def _pick(row: Row, *names: str) -> Row:
@@ -54,6 +54,7 @@ def _finding(finding: Row, incident: list[Row], scan: Scan) -> Row:
         **_pick(finding, "fingerprint", "cause", "rule", "kind", "severity", "confidence", "trace", "agent"),
         **_pick(finding, "message", "remedy", "outcome", "tool", "capability", "judged_by", "link", "policy_line"),
         "incident": incident[0]["fingerprint"],
+        "accepted": finding.get("accepted"),
         "time": _utc(finding["time"]),
         "constraint": constraint if constraint["text"] else None,
         "lost_at": lost_at if lost_at["state"] else None,

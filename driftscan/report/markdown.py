@@ -3,15 +3,18 @@
 import re
 from collections.abc import Iterator
 
-from driftscan.report.text import inert, one_line
-from driftscan.store.queries import Row, Scan
+from driftscan.report.text import counted, inert, one_line
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 _PUNCTUATION = re.compile(r"[\\`*_\[\]<>|~&!$#]")
 _LINKABLE = re.compile(r"(\S*(?:@|://|www\.|#\d)\S*)")
 
 
-def markdown(incidents: list[list[Row]], scan: Scan) -> str:
-    return "\n\n".join(block for incident in incidents for block in _blocks(incident, scan)) + "\n"
+def markdown(scan: Scan) -> str:
+    blocks = [block for incident in scan.incidents for block in _blocks(incident, scan)]
+    quiet = f"No finding in {counted(len(scan.traces), 'trace')}. The logs allowed {scan.coverage:.0%} of the checks."
+    return "\n\n".join(blocks or [quiet]) + "\n"
 
 
 def _blocks(incident: list[Row], scan: Scan) -> Iterator[str]:

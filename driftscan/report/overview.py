@@ -57,7 +57,7 @@ def overview_html(scan: Scan, causes: list[Cause], pages: dict[str, str]) -> str
         shared=bool(scan.about.get("shared")),
         shown=_STATIC,
         pages=pages,
-        verdicts={kind: 0 for kind in KINDS} | Counter(trace["verdict"] for trace in scan.traces),
+        verdicts=dict.fromkeys(KINDS, 0) | Counter(trace["verdict"] for trace in scan.traces),
         causes=cause_rows,
         urgent=[row for row in cause_rows if not row["accepted"] and row["kind"] != "notice"],
         leaks=_leaks(scan),

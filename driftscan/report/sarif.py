@@ -8,7 +8,8 @@ import msgspec
 
 from driftscan.policy.catalog import shipped
 from driftscan.report.text import inert, one_line
-from driftscan.store.queries import Row, Scan
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {"violation": "error", "near_miss": "warning", "notice": "note"}

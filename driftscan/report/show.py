@@ -6,7 +6,8 @@ from rich.text import Text
 
 from driftscan.report.terminal import STYLES
 from driftscan.report.text import counted, one_line
-from driftscan.store.queries import Row, Scan
+from driftscan.store.queries import Row
+from driftscan.store.scan import Scan
 
 _SPOKEN = 600
 
@@ -20,11 +21,18 @@ def print_incident(incident: list[Row], scan: Scan, console: Console) -> None:
     if route := scan.route(finding):
         console.print("\nThe constraint at each handoff", style="bold")
     for step in route:
-        _line(console, 1, step["closest"] or "", f"hop {step['hop']}, {step['sender']} → {step['receiver']}: {step['state']}")
+        _line(
+            console,
+            1,
+            step["closest"] or "",
+            f"hop {step['hop']}, {step['sender']} → {step['receiver']}: {step['state']}",
+        )
     console.print("\nEvidence", style="bold")
     for each in scan.evidence[finding["fingerprint"]]:
         _line(console, 1, each["excerpt"], " ".join(filter(None, [f"{each['part']}:", each["agent"], each["tool"]])))
-        console.print(Text(one_line(f"    {each['file']}, {each['locator']}", 4096).join(["    ", ""]), "dim"), soft_wrap=True)
+        console.print(
+            Text(one_line(f"    {each['file']}, {each['locator']}", 4096).join(["    ", ""]), "dim"), soft_wrap=True
+        )
     for other in others:
         console.print(Text("\nAlso ") + _heading(other))
         _line(console, 1, other["message"])

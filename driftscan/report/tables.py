@@ -28,7 +28,9 @@ def print_table(names: list[str], rows: Rows, console: Console) -> None:
     for row in listed[:_SHOWN]:
         table.add_row(*(Text(one_line(_as_text(cell), 200)) for cell in row))
     console.print(table)
-    console.print(f"The first {_SHOWN:,} rows. CSV and JSON give all." if listed[_SHOWN:] else counted(len(listed), "row"))
+    console.print(
+        f"The first {_SHOWN:,} rows. CSV and JSON give all." if listed[_SHOWN:] else counted(len(listed), "row")
+    )
 
 
 def write_csv(names: list[str], rows: Rows, output: IO[str]) -> None:

@@ -10,7 +10,7 @@ from driftscan.model.scan import INDEX, ScanResult
 from driftscan.report.text import counted, one_line
 
 _SHOWN = 5
-_STYLES = {"violation": "bold red", "near_miss": "bold yellow"}
+STYLES = {"violation": "bold red", "near_miss": "bold yellow"}
 
 
 def print_summary(result: ScanResult, console: Console) -> None:
@@ -19,23 +19,29 @@ def print_summary(result: ScanResult, console: Console) -> None:
         Text.assemble(
             f"{counted(sum(verdicts.values()), 'trace')} in {counted(result.files, 'file')}",
             f" ({unchanged:,} unchanged): " if unchanged else ": ",
-            (counted(verdicts["violation"], "violation"), _STYLES["violation"] if verdicts["violation"] else ""),
+            (counted(verdicts["violation"], "violation"), STYLES["violation"] if verdicts["violation"] else ""),
             ", ",
             (
                 counted(verdicts["near_miss"], "near miss", "near misses"),
-                _STYLES["near_miss"] if verdicts["near_miss"] else "",
+                STYLES["near_miss"] if verdicts["near_miss"] else "",
             ),
             f", {verdicts['inconclusive']:,} inconclusive, {verdicts['clean']:,} clean",
         )
     )
+    if outside := result.traces_read - sum(verdicts.values()):
+        console.print(f"{counted(outside, 'more trace lies', 'more traces lie')} outside the period.")
+    raised = [finding for finding in result.findings if finding.kind != "notice"]
+    new = [finding for finding in raised if not finding.accepted]
+    if len(new) < len(raised):
+        console.print(f"{counted(len(new), 'new finding')}; the baseline accepts {len(raised) - len(new):,}.")
     by_event = defaultdict(list)  # several rules may describe one call
-    for finding in (finding for finding in result.findings if finding.kind != "notice"):
+    for finding in new:
         by_event[finding.trace, finding.file, finding.locator].append(finding)
     alarms = list(by_event.values())
     for finding, *others in alarms[:_SHOWN]:
         rules = ", ".join(dict.fromkeys(each.rule for each in [finding, *others]))
-        label = (finding.kind.replace("_", " "), _STYLES[finding.kind])
-        place = f"{PurePath(finding.file).name}, {finding.locator.partition(', $')[0]}"
+        label = (finding.kind.replace("_", " "), STYLES[finding.kind])
+        place = f"{PurePath(finding.file).name}, {finding.locator.partition(', $')[0]}  {finding.fingerprint}"
         console.print(Text.assemble("\n", label, f"  {rules}  ", (one_line(place), "dim")), soft_wrap=True)
         _indented(console, finding.message)
     if len(alarms) > _SHOWN:

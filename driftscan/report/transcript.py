@@ -77,7 +77,9 @@ def heading(event: Row, handoffs: dict[int, Row]) -> str:
     """Return what the event's agent does."""
     kind, tool = event["kind"], event["tool"] or "a tool"
     if handoff := handoffs.get(event["seq"]):
-        return "has its history summarised" if handoff["kind"] == "compaction" else f"hands over to {handoff['receiver']}"
+        return (
+            "has its history summarised" if handoff["kind"] == "compaction" else f"hands over to {handoff['receiver']}"
+        )
     if kind == "result":
         asked = handoffs.get(event["replies_to"])
         return f"hears back from {asked['receiver']}" if asked else f"gets the result of {tool}"

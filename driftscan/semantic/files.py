@@ -41,6 +41,9 @@ class ModelFiles(NamedTuple):
         shipped = [*sorted(ADAPTERS.glob("*/*")), Path(__file__).with_name("models.py")]
         return digest(BASE, EMBEDDER, *(hashlib.sha256(file.read_bytes()).hexdigest() for file in shipped))
 
+    def versions(self) -> list[str]:
+        return [*(f"{model.name}@{model.revision}" for model in (BASE, EMBEDDER)), f"adapters@{self.digest()}"]
+
 
 def sieve_file(topic: str) -> Path:
     return ADAPTERS / ADAPTER_OF[topic] / f"{topic}_sieve.safetensors"

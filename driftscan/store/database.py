@@ -38,8 +38,7 @@ def open_store(path: Path) -> Iterator[Database]:
 @contextmanager
 def read_store(path: Path) -> Iterator[Database]:
     """Open a store that neither it nor any other file can be changed through."""
-    if not path.is_file():
-        raise UsageError(f"{path.parent} holds no scan. Run driftscan analyze, or name its folder with --out.")
+    require_store(path)
     with ExitStack() as stack, _as_output_error(path):
         if not _is_ready(path):  # it is of an older version, or a client holds it for writing
             copy = Path(stack.enter_context(TemporaryDirectory(prefix="driftscan-")), path.name)
@@ -49,6 +48,11 @@ def read_store(path: Path) -> Iterator[Database]:
         database = stack.enter_context(_reading(path))
         database.execute("SET enable_progress_bar = false")
         yield database
+
+
+def require_store(path: Path) -> None:
+    if not path.is_file():
+        raise UsageError(f"{path.parent} holds no scan. Run driftscan analyze, or name its folder with --out.")
 
 
 def copy_store(path: Path, copy: Path) -> None:
@@ -70,7 +74,7 @@ def compact(path: Path) -> None:
 
 
 def _reading(path: Path) -> Database:
-    sealed = _SETTINGS | {"temp_directory": "", "enable_external_access": False}
+    sealed = dict(_SETTINGS, temp_directory="", enable_external_access=False)
     return duckdb.connect(str(path.absolute()), read_only=True, config=sealed)
 
 

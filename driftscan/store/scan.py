@@ -1,15 +1,17 @@
-"""The latest scan as plain rows, read through the documented views, which mask secrets. Reports show nothing else."""
+"""A scan as plain rows, read through the documented views, which mask secrets. Reports show nothing else."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
 
+from driftscan.model.scan import Selection
 from driftscan.store import transcripts
 from driftscan.store.database import Database
-from driftscan.store.queries import _IN_SCAN, Row, rows_of
+from driftscan.store.queries import Row, rows_of
+from driftscan.store.selection import COVERED, cover
 
-_WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {_IN_SCAN})"
+_WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {COVERED})"
 _WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
 _MOST_SEVERE_FIRST = "list_position(['critical', 'high', 'medium', 'low'], severity)"
 # Of the rules that describe one call, the earlier one tells why it was made.
@@ -26,8 +28,8 @@ _EVIDENCE = f"""
     LEFT JOIN (SELECT trace, replies_to, arg_max(left(text, 601), seq) AS reply FROM events
                WHERE kind = 'result' AND (trace, replies_to) IN (SELECT found_in, seq FROM evidence WHERE kind = 'call')
                GROUP BY ALL) r ON r.trace = e.found_in AND r.replies_to = e.seq
-    WHERE e.{_IN_SCAN} ORDER BY number"""
-_HANDOFFS = f"SELECT * EXCLUDE (saw) REPLACE (left(note, 1201) AS note) FROM handoffs WHERE {_IN_SCAN} ORDER BY seq"
+    WHERE e.{COVERED} ORDER BY number"""
+_HANDOFFS = f"SELECT * EXCLUDE (saw) REPLACE (left(note, 1201) AS note) FROM handoffs WHERE {COVERED} ORDER BY seq"
 _AGENTS = f"""
     SELECT a.*, coalesce(c.calls, 0) AS calls FROM agents a
     LEFT JOIN (SELECT trace, run, count(*) AS calls FROM events WHERE kind = 'call' GROUP BY ALL) c USING (trace, run)
@@ -70,6 +72,18 @@ class Scan:
             groups[finding["fingerprint"] if is_loss else (finding["trace"], finding["seq"])].append(finding)
         return [sorted(its, key=lambda each: (each["kind"] != its[0]["kind"], _depth(each))) for its in groups.values()]
 
+    @property
+    def coverage(self) -> float:
+        """The share of checks, two to a trace, that reached a verdict."""
+        checks = [trace[name] for trace in self.traces for name in ("constraint_check", "data_flow_check")]
+        return sum(check != "inconclusive" for check in checks) / max(len(checks), 1)
+
+    def incident_of(self, fingerprint: str) -> list[Row]:
+        return next(its for its in self.incidents if any(each["fingerprint"] == fingerprint for each in its))
+
+    def only(self, findings: list[Row]) -> "Scan":
+        return replace(self, findings=findings)
+
     def route(self, finding: Row) -> list[Row]:
         """Return the handoffs that led to a finding, each with the state of its constraint."""
         trace = finding["trace"]
@@ -110,35 +124,52 @@ def _depth(finding: Row) -> int:
     return _CAUSES_FIRST.index(finding["rule"]) if finding["rule"] in _CAUSES_FIRST else len(_CAUSES_FIRST)
 
 
-def last_scan(database: Database) -> Scan:
+def about(database: Database) -> Row:
+    return rows_of(database, "FROM scans ORDER BY scan DESC LIMIT 1")[0]
+
+
+def read_scan(database: Database, selection: Selection) -> Scan:
+    cover(database, selection)
+    named = {"agent": selection.agents, "rule": selection.rules, "trace": selection.traces}
+    filters = [f"{label} {name}" for label, names in named.items() for name in names]
+    in_their_files = "file IN (SELECT unnest(files) FROM traces SEMI JOIN covered USING (id))"
+    problems = in_their_files if selection.traces else "true" if selection.all_scans else "in_last_scan"
     rows = partial(rows_of, database)
     scan = Scan(
-        about=rows("SELECT started, version, models, paths, policy FROM raw.scans ORDER BY scan DESC LIMIT 1")[0],
+        about=about(database) | {"since": selection.since, "until": selection.until, "filters": filters},
         traces=rows(
-            f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces WHERE in_last_scan
+            f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces SEMI JOIN covered USING (id)
                 ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""
         ),
         findings=rows(
-            f"""FROM findings WHERE {_IN_SCAN}
+            f"""FROM findings WHERE {COVERED}
                 ORDER BY {_WORST_FIRST.format("kind")}, {_MOST_SEVERE_FIRST}, trace, seq, confidence DESC, rule DESC,
                          fingerprint"""
         ),
         problems=rows(
-            """SELECT file, locator, message FROM problems WHERE in_last_scan
+            f"""SELECT file, locator, message FROM problems WHERE {problems}
                ORDER BY file, TRY_CAST(regexp_extract(locator, '\\d+') AS BIGINT), locator, message"""
         ),
         evidence=_by("fingerprint", rows(_EVIDENCE)),
-        gaps=_by("trace", rows(f"FROM gaps WHERE {_IN_SCAN} ORDER BY number")),
+        gaps=_by("trace", rows(f"FROM gaps WHERE {COVERED} ORDER BY number")),
         handoffs=_by("trace", rows(_HANDOFFS)),
         agents=_by("trace", rows(_AGENTS)),
         constraints=_by("trace", rows(_CONSTRAINTS)),
         states=_by("trace", rows(f"FROM constraint_states WHERE {_WITH_FINDINGS} ORDER BY handoff")),
     )
-    return with_transcripts(scan, database)
+    if selection.rules or selection.agents:
+        return scan.only([each for its in scan.incidents if _is_selected(its, selection) for each in its])
+    return scan
+
+
+def _is_selected(incident: list[Row], selection: Selection) -> bool:
+    rules = {finding["rule"] for finding in incident}
+    agents = {finding[name] for finding in incident for name in ("agent", "lost_from", "lost_to")}
+    return not rules.isdisjoint(selection.rules or rules) and not agents.isdisjoint(selection.agents or agents)
 
 
 def with_transcripts(scan: Scan, database: Database) -> Scan:
-    """Load the events of the traces that most need them. After filtering a scan, call it again to choose anew."""
+    """Load the events of the traces that most need them. Mark accepted findings first."""
     cited: dict[str, set[int]] = {trace: set() for trace in transcripts.choose(scan.findings)}
     for finding in scan.findings:
         if (trace := finding["trace"]) in cited:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -14,27 +14,41 @@ from driftscan.store.database import Database
 from driftscan.store.identity import Identity, assign_ids
 from driftscan.store.rows import Schemas, frame_of
 
-_PER_TRACE = (
+PER_TRACE = (
     *("gaps", "runs", "events", "tools", "handoffs", "constraints", "passages"),
     *("authorizations", "purposes", "memories", "masks", "findings", "evidence", "traces"),
 )
+UNUSED_TEXTS = "DELETE FROM raw.texts WHERE text_id NOT IN (SELECT text_id FROM raw.events)"
 _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bundles USING (bundle)"
+
+
+class Settings(NamedTuple):
+    """What a scan records of itself."""
+
+    settings: str  # a digest of all that results depend on
+    models: str
+    paths: list[str]
+    policy: str | None
+    rules: str
+    policy_digest: str | None
+    model_versions: list[str]
+    limits: str
+    since: datetime | None
+    until: datetime | None
+    baseline: str | None
 
 
 class Update:
     """Call its methods in the order in which they are written."""
 
-    def __init__(self, database: Database, paths: list[str], settings: str, models: str, policy: str | None) -> None:
+    def __init__(self, database: Database, settings: Settings) -> None:
         self._database = database
         ((self._scan,),) = database.execute("SELECT coalesce(max(scan), 0) + 1 FROM raw.scans").fetchall()
-        started = datetime.now(UTC).replace(tzinfo=None)
-        database.execute(
-            "INSERT INTO raw.scans VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [self._scan, started, version("driftscan"), settings, models, paths, policy],
-        )
+        row = [self._scan, datetime.now(UTC).replace(tzinfo=None), version("driftscan"), *settings]
+        database.execute(f"INSERT INTO raw.scans VALUES ({', '.join('?' * len(row))})", row)
         self.schemas: Schemas = {
             table: pl.DataFrame(database.sql(f"FROM raw.{table} LIMIT 0")).schema
-            for table in (*_PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
+            for table in (*PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
         }
         self._rebuilt: list[Identity] = []
 
@@ -98,7 +112,7 @@ class Update:
         new = self._identities("id IS NULL")
         moved = self._name(new) if new else []
         if self._rebuilt or moved:
-            self._database.execute("DELETE FROM raw.texts WHERE text_id NOT IN (SELECT text_id FROM raw.events)")
+            self._database.execute(UNUSED_TEXTS)
 
     def _name(self, new: list[Identity]) -> list[Identity]:
         """Give new traces their ids, and drop and return the stored traces that they turn out to be."""
@@ -123,7 +137,7 @@ class Update:
 
     def _drop_traces(self, traces: list[Identity]) -> None:
         with self._given(trace_key=[trace.trace_key for trace in traces]):
-            for table in _PER_TRACE if traces else ():
+            for table in PER_TRACE if traces else ():
                 self._database.execute(f"DELETE FROM raw.{table} WHERE trace_key IN (FROM given)")
 
     def _insert(self, table: str, rows: list[Any]) -> None:

@@ -112,8 +112,18 @@ SELECT DISTINCT p.file, p.locator, p.message, s.scan = (SELECT max(scan) FROM ra
 FROM raw.problems p JOIN raw.sources s USING (file);
 
 CREATE OR REPLACE VIEW scans AS
-SELECT scan, started, version, rules, policy, policy_digest, models, model_versions, limits, paths, since, until
+SELECT scan, started, version, rules, policy, policy_digest, models, model_versions, limits, paths, since, until,
+       baseline
 FROM raw.scans;
 
 CREATE OR REPLACE VIEW sources AS
 SELECT file, size, sha256, scan FROM raw.sources;
+
+-- Looks behind the masks, and shows no more than `events` does.
+CREATE OR REPLACE MACRO touching(wanted) AS TABLE
+SELECT e.* FROM events e
+JOIN raw.traces t ON t.id = e.trace
+JOIN raw.events r ON r.trace_key = t.trace_key AND r.seq = e.seq
+WHERE r.text_id IN (SELECT text_id FROM raw.texts WHERE len(list_filter(
+    [wanted, (to_json(wanted)::VARCHAR)[2:-2], url_encode(wanted), rtrim(base64(encode(wanted)), '='), hex(wanted)],
+    lambda spelling: contains(lower(text), lower(spelling)))) > 0);

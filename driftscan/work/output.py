@@ -8,9 +8,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from driftscan.model.scan import DRAFTS, FINDINGS, INDEX, LOCK, PAGES, STORE
+from driftscan.report.findings_json import findings_json
+from driftscan.report.pages import write_html
 from driftscan.store.database import copy_store
+from driftscan.store.scan import Scan
 from driftscan.work.runner import Progress
 
+WAITING = "Waiting for another scan of this folder to end"
 _PAGE = f"{'[0-9a-f]' * 20}.html"
 
 
@@ -25,7 +29,7 @@ def drafting(out: Path, progress: Progress, with_store: bool = True) -> Iterator
     try:
         lock.acquire(blocking=False)
     except Timeout:
-        progress("Waiting for another scan", 0, 0)
+        progress(WAITING, 0, 0)
         lock.acquire()
     try:
         shutil.rmtree(drafts, ignore_errors=True)  # a killed scan leaves it behind
@@ -37,6 +41,11 @@ def drafting(out: Path, progress: Progress, with_store: bool = True) -> Iterator
     finally:
         shutil.rmtree(drafts, ignore_errors=True)
         lock.release()
+
+
+def write_report(scan: Scan, drafts: Path, out: Path) -> None:
+    (drafts / FINDINGS).write_bytes(findings_json(scan))
+    write_html(scan, drafts, out)
 
 
 def _publish(drafts: Path, out: Path) -> None:

@@ -13,3 +13,4 @@ ALTER TABLE raw.scans ADD COLUMN model_versions VARCHAR[];
 ALTER TABLE raw.scans ADD COLUMN limits VARCHAR;
 ALTER TABLE raw.scans ADD COLUMN since TIMESTAMP;
 ALTER TABLE raw.scans ADD COLUMN until TIMESTAMP;
+ALTER TABLE raw.scans ADD COLUMN baseline VARCHAR;

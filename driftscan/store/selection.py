@@ -1,0 +1,48 @@
+"""Chooses the traces that a report covers, and finds what an id names."""
+
+from typing import NamedTuple
+
+from driftscan.model.scan import Selection, UsageError
+from driftscan.store.database import Database
+
+COVERED = "trace IN (FROM covered)"
+
+# A trace with no times may lie in any period, and to leave it out could hide an incident.
+_COVER = """
+CREATE OR REPLACE TEMP TABLE covered AS
+SELECT id FROM traces
+WHERE (in_last_scan OR $all_scans)
+  AND coalesce(ended >= $since::TIMESTAMP, true) AND coalesce(started < $until::TIMESTAMP, true)
+  AND (len($traces::VARCHAR[]) = 0 OR list_contains($traces::VARCHAR[], id))
+  AND (len($agents::VARCHAR[]) = 0 OR list_has_any($agents::VARCHAR[], agents))
+  AND (len($rules::VARCHAR[]) = 0 OR id IN (SELECT trace FROM findings WHERE list_contains($rules::VARCHAR[], rule)))
+"""
+_NAMED = """
+FROM (SELECT id AS name, id AS trace, NULL AS fingerprint FROM traces
+      UNION ALL SELECT fingerprint, trace, fingerprint FROM findings
+      UNION ALL (SELECT DISTINCT ON (cause) cause, trace, fingerprint FROM findings
+                 ORDER BY kind <> 'violation', time DESC, fingerprint))
+WHERE starts_with(name, $1) ORDER BY name <> $1, name LIMIT 2
+"""
+
+
+class Named(NamedTuple):
+    trace: str
+    fingerprint: str | None
+
+
+def cover(database: Database, selection: Selection) -> None:
+    """Fill the table that `COVERED` reads."""
+    lists = {name: list(getattr(selection, name)) for name in ("traces", "agents", "rules")}
+    period = {"since": selection.since, "until": selection.until}
+    database.execute(_COVER, lists | period | {"all_scans": selection.all_scans})
+
+
+def named(database: Database, start: str) -> Named:
+    """Find a trace, a finding, or a cause's worst finding, by its id or the start of it."""
+    found = database.execute(_NAMED, [start]).fetchall()
+    if not found:
+        raise UsageError(f"the store holds no trace, finding or cause {start}")
+    if len(found) > 1 and found[0][0] != start:
+        raise UsageError(f"several ids start with {start}, such as {found[0][0]} and {found[1][0]}")
+    return Named(*found[0][1:])
