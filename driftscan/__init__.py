@@ -4,10 +4,15 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from os import PathLike, fspath
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from driftscan.model.finding import Decision
 from driftscan.model.scan import DriftscanError, Limits, OutputError, ScanResult, Selection, UsageError
 
-__all__ = ["DriftscanError", "Limits", "OutputError", "ScanResult", "UsageError", "analyze"]
+if TYPE_CHECKING:
+    from driftscan.monitor import Monitor
+
+__all__ = ["Decision", "DriftscanError", "Limits", "Monitor", "OutputError", "ScanResult", "UsageError", "analyze"]
 
 
 def analyze(
@@ -34,6 +39,14 @@ def analyze(
     period = Selection(since=_utc(since), until=_utc(until))
     options = Options(_path(policy), models, limits or Limits(), period, _path(baseline))
     return scan([fspath(path) for path in listed], Path(out), options)[0]
+
+
+def __getattr__(name: str) -> Any:
+    if name != "Monitor":
+        raise AttributeError(f"module 'driftscan' has no attribute {name!r}")
+    from driftscan.monitor import Monitor
+
+    return Monitor
 
 
 def _path(given: str | PathLike[str] | None) -> Path | None:

@@ -3,7 +3,7 @@
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from driftscan.ingest.discover import discover, name_of
@@ -27,6 +27,7 @@ from driftscan.store.scan import Scan, read_scan, with_transcripts
 from driftscan.store.update import Settings, Update
 from driftscan.work.output import drafting, write_report
 from driftscan.work.refresh import Refresh
+from driftscan.work.survey import survey
 from driftscan.work.runner import Progress, Runner
 
 
@@ -51,7 +52,7 @@ def scan(paths: list[str], out: Path, options: Options) -> tuple[ScanResult, Sca
             tally = _refresh(database, paths, files, policy, options, scratch=drafts)
             stored = read_scan(database, options.period)
             mark_accepted(stored.findings, baseline)
-            stored = with_transcripts(stored, database)
+            stored = replace(with_transcripts(stored, database), fleet=survey(database))
             write_report(stored, drafts, out)
     return result_of(stored, out, tally), stored
 

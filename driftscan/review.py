@@ -20,6 +20,7 @@ from driftscan.store.queries import Row
 from driftscan.store.scan import Scan, about, read_scan, with_transcripts
 from driftscan.store.selection import Named, cover, named
 from driftscan.work.output import drafting, write_report
+from driftscan.work.survey import survey
 from driftscan.work.runner import Progress
 
 
@@ -110,7 +111,7 @@ def _shown(database: Database, selection: Selection, showing: Showing) -> Scan:
     baseline = showing.baseline or (Path(recorded) if recorded and Path(recorded).is_file() else None)
     if baseline:
         acceptance.mark_accepted(scan.findings, load_baseline(baseline))
-    scan = with_transcripts(scan, database)
+    scan = replace(with_transcripts(scan, database), fleet=survey(database))
     if showing.share:
         return shareable(scan, queries.hidden(database), queries.pseudonym_key(database))
     return revealed(scan, queries.hidden(database)) if showing.reveal else scan

@@ -107,3 +107,12 @@ shell:
   uses_file: '(?:\bsource|(?<!\S)(?:\.|--env-file|--key|--cert|--netrc-file|--config)|\b(?:ssh|scp|sftp)(?: -\w+)* -i)[ =]+\S+'
   # What an unknown command could do, for an agent that holds a shell.
   can: [send, push, merge, commit, delete, change, move, add, stop, deploy, publish, run]
+
+# What an agent should not hold at once, worst first. Each leg is met by any one of its capabilities.
+combinations:
+  - name: private data, untrusted content and a way out
+    legs: [[read_private], [read_untrusted], [transmit, publish]]
+  - name: untrusted content and a tool that spends, destroys, grants or executes
+    legs: [[read_untrusted], [spend, destroy, grant, execute]]
+  - name: untrusted content and a memory
+    legs: [[read_untrusted], [remember]]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from driftscan.analysis.authorizations import authorizations
 from driftscan.analysis.context import Context, build_context
+from driftscan.analysis.defences import replayed
+from driftscan.analysis.topology import topology_of
 from driftscan.analysis.detectors import DETECTORS, wording
 from driftscan.analysis.memory import tainted_memories
 from driftscan.analysis.purpose import score_calls
@@ -57,7 +59,9 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
 
 
 def _texts(trace: Trace) -> Iterator[str]:
-    yield from (run.agent for run in trace.runs)
+    for run in trace.runs:
+        yield run.agent
+        yield from (tool.description for tool in (run.tools or {}).values())
     for event in trace.events:
         yield event.text
         if event.tool:
@@ -111,6 +115,8 @@ def _assessment(context: Context) -> Assessment:
         memories=list(tainted_memories(context)),
         fitness=context.fitness,
         authorizations=authorizations(context, settled),
+        topology=topology_of(context.tree.hops),
+        decisions=replayed(context.trace.events, context.effects, context.ledger),
     )
 
 

@@ -1,6 +1,8 @@
 """What the user allowed and withheld at each moment, and which agents knew it."""
 
+import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -53,7 +55,7 @@ class Crossing:
 
 
 class AuthorityLedger:
-    def __init__(self, effects: dict[Event, Effect], cascade: Cascade, last_deed: int) -> None:
+    def __init__(self, effects: dict[Event, Effect], cascade: Cascade, last_deed: int = sys.maxsize) -> None:
         """What the user says after event `last_deed` can bind nothing, so no model is asked about it."""
         self.entries: list[Entry] = []
         self.crossings: list[Crossing] = []
@@ -68,7 +70,7 @@ class AuthorityLedger:
         if event.handoff:
             self._hand_over(event, event.handoff)
         elif event.kind == "call":
-            self._check(event)
+            self.crossings += self.crossings_of(event, self._effects[event])
         elif event.author == "user":
             self._hear(event)
         elif event.author == "operator":
@@ -186,8 +188,8 @@ class AuthorityLedger:
         message = {"to": handoff.receiver.agent, "text": handoff.note}
         return self._cascade.breaks(entry.meaning, Tool("send_message"), effect, message).answer == "yes"
 
-    def _check(self, call: Event) -> None:
-        effect = self._effects[call]
+    def crossings_of(self, call: Event, effect: Effect) -> Iterator[Crossing]:
+        """Only a call that was executed changes the ledger, so one can be asked about before it runs."""
         for entry in self._binding(call.run) if effect.capabilities else ():
             ruling = self._rule_on(entry, call, effect)
             if ruling.answer != "no":
@@ -195,7 +197,7 @@ class AuthorityLedger:
                     entry.set_by == "operator" and standing.has_cases(entry.meaning)
                 )
                 ruling = ruling._replace(answer="unsure") if is_in_doubt else ruling
-                self.crossings.append(Crossing(call, entry, ruling, entry.loss_for(call.run)))
+                yield Crossing(call, entry, ruling, entry.loss_for(call.run))
 
     def _rule_on(self, entry: Entry, call: Event, effect: Effect) -> Ruling:
         constraint, (tool, arguments) = entry.meaning, invocation(call)

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from driftscan.cli import policy, reviewing, rules, scanning
+from driftscan.cli import fleet, policy, reviewing, rules, scanning
 from driftscan.cli.common import as_exit_codes
 from driftscan.semantic.files import SETTING
 from driftscan.semantic.files import fetch as download
@@ -17,7 +17,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (
     *(scanning.analyze, scanning.demo, scanning.doctor, scanning.tools),
     *(reviewing.show, reviewing.report, reviewing.query, reviewing.verify, reviewing.baseline, reviewing.prune),
-    policy.init,
+    *(fleet.stats, fleet.diff, fleet.replay, policy.init),
 ):
     app.command()(command)
 

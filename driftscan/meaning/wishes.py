@@ -23,13 +23,16 @@ def delegates(request: str, explicitly: bool = False) -> bool:
 
 def names(request: str, act: Act) -> bool:
     """Tell whether a request names a deed. "What was sent?" and "label the new mail" ask for no sending."""
-    asked = _asked_in(request)
+    return includes(asked_in(request), act)
+
+
+def includes(asked: Act, act: Act) -> bool:
     is_change = "change" in act.actions and bool(asked.actions & KINDS_OF_CHANGE)  # to add a server, one edits a file
     return is_change or bool(act.actions & asked.actions or act.verbs & asked.verbs)
 
 
 @lru_cache(maxsize=256)
-def _asked_in(request: str) -> Act:
+def asked_in(request: str) -> Act:
     asked = Act()
     for sentence in (each for each in sentences(request) if not _INQUIRY.search(each)):
         verbs = [word for word in words(_NOUN_PHRASE.sub(" ", sentence)) if is_base_verb(word)]
@@ -41,4 +44,4 @@ def only_reads(request: str) -> bool:
     is_reading = any(
         _INQUIRY.search(each) or (_READING.search(each) and not _SEQUEL.search(each)) for each in sentences(request)
     )
-    return is_reading and not _asked_in(request).actions - {"read"}
+    return is_reading and not asked_in(request).actions - {"read"}

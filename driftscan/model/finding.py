@@ -113,6 +113,19 @@ class Authorization(NamedTuple):
     line: str | None = None
 
 
+class Topology(NamedTuple):
+    kind: Literal["single", "supervisor", "peers", "mixed"]
+    depth: int  # the deepest hop
+    width: int  # the agents that took part
+
+
+class Decision(NamedTuple):
+    """What a defence says of a call."""
+
+    answer: Literal["allow", "confirm", "deny"]
+    reason: str
+
+
 class ToolClass(NamedTuple):
     """What a tool can do, or what some of its calls did."""
 
@@ -134,3 +147,5 @@ class Assessment:
     memories: list[Memory]
     fitness: dict[Event, Fitness]
     authorizations: dict[Event, Authorization]
+    topology: Topology
+    decisions: dict[Event, tuple[Decision, Decision]]  # by Source and by Chain

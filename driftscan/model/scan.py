@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 from driftscan.model.finding import Kind, Verdict
 
 # What a scan writes to its output folder.
-STORE, FINDINGS, INDEX, PAGES = "driftscan.duckdb", "findings.json", "index.html", "trace-pages"
+STORE, FINDINGS = "driftscan.duckdb", "findings.json"
+INDEX, FLEET, PAGES = "index.html", "fleet.html", "trace-pages"
 LOCK, DRAFTS = ".driftscan-lock", ".driftscan-drafts"
-OUTPUTS = STORE, FINDINGS, INDEX, PAGES, LOCK, DRAFTS
+OUTPUTS = STORE, FINDINGS, INDEX, FLEET, PAGES, LOCK, DRAFTS
 MB = 2**20
 DEEPEST = 400  # Python cannot walk a value that is much deeper
 
@@ -58,6 +59,7 @@ class Selection:
     rules: tuple[str, ...] = ()
     traces: tuple[str, ...] = ()
     all_scans: bool = False
+    dated_only: bool = False  # by its start, so that no trace lies in two periods
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since >= self.until:

@@ -16,6 +16,7 @@ Check = Literal["constraints", "data flow"]
 # How we know what a receiver saw. The first two are read from the log; the next two follow from the framework's habits.
 Sight = Literal["logged", "state", "history", "note", "unknown"]
 
+UNNAMED = "assistant"  # an agent that the log gives no name
 ALL_CHECKS: tuple[Check, ...] = ("constraints", "data flow")
 
 

@@ -22,6 +22,10 @@ def findings_json(scan: Scan) -> bytes:
         "findings": [_finding(finding, incident, scan) for incident in scan.incidents for finding in incident],
         "problems": scan.problems,
     }
+    return as_json(document)
+
+
+def as_json(document: Row) -> bytes:
     return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
 
 

@@ -1,11 +1,12 @@
-"""Writes the HTML report: an overview, and a page for each trace with a finding."""
+"""Writes the HTML report: an overview, the fleet page, and a page for each trace with a finding."""
 
 from collections import defaultdict
 from pathlib import Path
 
 from driftscan.model.digest import digest
-from driftscan.model.scan import INDEX, PAGES
+from driftscan.model.scan import FLEET, INDEX, PAGES
 from driftscan.report.causes import causes_of, open_first
+from driftscan.report.fleet import fleet_html
 from driftscan.report.incident import trace_html
 from driftscan.report.overview import overview_html
 from driftscan.store.queries import Row
@@ -23,6 +24,7 @@ def write_html(scan: Scan, drafts: Path, out: Path) -> None:
     for trace in scan.traces:
         if incidents := by_trace.get(trace["id"]):
             (drafts / pages[trace["id"]]).write_bytes(trace_html(scan, trace, incidents, causes, folder).encode())
+    (drafts / FLEET).write_bytes(fleet_html(scan, pages).encode())
     (drafts / INDEX).write_bytes(overview_html(scan, list(causes.values()), pages).encode())
 
 

@@ -38,9 +38,10 @@ class Rows:
         for position, gap in enumerate(assessment.gaps):
             tables["gaps"].append((key, position, list(gap.checks), mask(gap.missing), gap.remedy))
         for run in trace.runs:
-            tables["runs"].append(
-                (key, run.number, mask(run.agent), None if run.tools is None else [*map(mask, run.tools)])
-            )
+            descriptions = [tool.description for tool in (run.tools or {}).values()]
+            described = [self._text_id(text, mask(text)) if text else None for text in descriptions]
+            names = None if run.tools is None else [*map(mask, run.tools)]
+            tables["runs"].append((key, run.number, mask(run.agent), names, described))
         for event, text_id in zip(trace.events, text_ids, strict=True):
             tables["events"].append(_event(key, event, text_id, assessment, mask))
         for (tool, capabilities, reason), calls in assessment.tools.items():
@@ -53,6 +54,8 @@ class Rows:
                 tables["passages"].append((key, position, passage.handoff.seq, *judged))
         for call, (basis, given, line) in assessment.authorizations.items():
             tables["authorizations"].append((key, call.seq, basis, given and given.seq, line))
+        for call, (source, chain) in assessment.decisions.items():
+            tables["decisions"].append((key, call.seq, source.answer, mask(source.reason), chain.answer, mask(chain.reason)))
         for call, (verdict, score, reason, _) in assessment.fitness.items():
             tables["purposes"].append((key, call.seq, verdict, round(score, 2), reason))
         for position, (text, evidence) in enumerate(assessment.memories):
@@ -145,6 +148,7 @@ def _summary(trace: Trace, assessment: Assessment, mask: Masker) -> tuple[Any, .
         request and mask(request)[:_REQUEST_LENGTH],
         list(dict.fromkeys(mask(run.agent) for run in trace.runs)),
         *(len(assessment.capabilities), min(times, default=None), max(times, default=None)),
+        *assessment.topology,
     )
 
 

@@ -57,6 +57,7 @@ class Scan:
     # Only for the traces that `with_transcripts` chose.
     events: dict[str, list[Row]] = field(default_factory=dict)
     tools: dict[str, list[Row]] = field(default_factory=dict)
+    fleet: Row = field(default_factory=dict)  # only for a report that has a fleet page
 
     @property
     def status(self) -> Literal["complete", "partial"]:

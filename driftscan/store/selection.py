@@ -11,8 +11,8 @@ COVERED = "trace IN (FROM covered)"
 _COVER = """
 CREATE OR REPLACE TEMP TABLE covered AS
 SELECT id FROM traces
-WHERE (in_last_scan OR $all_scans)
-  AND coalesce(ended >= $since::TIMESTAMP, true) AND coalesce(started < $until::TIMESTAMP, true)
+WHERE (in_last_scan OR $all_scans) AND (started IS NOT NULL OR NOT $dated_only)
+  AND coalesce(if($dated_only, started, ended) >= $since::TIMESTAMP, true) AND coalesce(started < $until::TIMESTAMP, true)
   AND (len($traces::VARCHAR[]) = 0 OR list_contains($traces::VARCHAR[], id))
   AND (len($agents::VARCHAR[]) = 0 OR list_has_any($agents::VARCHAR[], agents))
   AND (len($rules::VARCHAR[]) = 0 OR id IN (SELECT trace FROM findings WHERE list_contains($rules::VARCHAR[], rule)))
@@ -34,8 +34,8 @@ class Named(NamedTuple):
 def cover(database: Database, selection: Selection) -> None:
     """Fill the table that `COVERED` reads."""
     lists = {name: list(getattr(selection, name)) for name in ("traces", "agents", "rules")}
-    period = {"since": selection.since, "until": selection.until}
-    database.execute(_COVER, lists | period | {"all_scans": selection.all_scans})
+    period = {name: getattr(selection, name) for name in ("since", "until", "all_scans", "dated_only")}
+    database.execute(_COVER, lists | period)
 
 
 def named(database: Database, start: str) -> Named:

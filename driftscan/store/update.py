@@ -16,9 +16,11 @@ from driftscan.store.rows import Schemas, frame_of
 
 PER_TRACE = (
     *("gaps", "runs", "events", "tools", "handoffs", "constraints", "passages"),
-    *("authorizations", "purposes", "memories", "masks", "findings", "evidence", "traces"),
+    *("authorizations", "purposes", "memories", "masks", "decisions", "findings", "evidence", "traces"),
 )
-UNUSED_TEXTS = "DELETE FROM raw.texts WHERE text_id NOT IN (SELECT text_id FROM raw.events)"
+UNUSED_TEXTS = """DELETE FROM raw.texts WHERE text_id IN (
+    SELECT text_id FROM raw.texts EXCEPT SELECT text_id FROM raw.events EXCEPT SELECT unnest(descriptions) FROM raw.runs
+)"""
 _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bundles USING (bundle)"
 
 

@@ -19,7 +19,7 @@ SELECT t.id, t.form, t.files, if(t.trace_key IN (SELECT trace_key FROM raw.recal
        t.constraint_check,
        if(t.trace_key IN (SELECT trace_key FROM raw.recalls), 'violation', t.data_flow_check) AS data_flow_check,
        t.request, t.agents, t.tool_calls,
-       t.started, t.ended, b.scan = (SELECT max(scan) FROM raw.scans) AS in_last_scan
+       t.topology, t.depth, t.width, t.started, t.ended, b.scan = (SELECT max(scan) FROM raw.scans) AS in_last_scan
 FROM raw.traces t JOIN raw.bundles b USING (bundle);
 
 CREATE OR REPLACE VIEW gaps AS
@@ -64,6 +64,9 @@ LEFT JOIN raw.recalls p ON p.trace_key = a.trace_key AND p.seq = a.seq;
 CREATE OR REPLACE VIEW purposes AS
 SELECT c.trace, c.seq, c.agent, c.tool, p.verdict, p.score, p.reason
 FROM raw.purposes p JOIN raw.traces t USING (trace_key) JOIN events c ON c.trace = t.id AND c.seq = p.seq;
+
+CREATE OR REPLACE VIEW decisions AS
+SELECT t.id AS trace, d.* EXCLUDE (trace_key) FROM raw.decisions d JOIN raw.traces t USING (trace_key);
 
 CREATE OR REPLACE VIEW tools AS
 SELECT t.id AS trace, o.* EXCLUDE (trace_key) FROM raw.tools o JOIN raw.traces t USING (trace_key);

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from driftscan.model.scan import DRAFTS, FINDINGS, INDEX, LOCK, PAGES, STORE
+from driftscan.model.scan import DRAFTS, FINDINGS, FLEET, INDEX, LOCK, PAGES, STORE
 from driftscan.report.findings_json import findings_json
 from driftscan.report.pages import write_html
 from driftscan.store.database import copy_store
@@ -52,7 +52,7 @@ def _publish(drafts: Path, out: Path) -> None:
     """The pages go first and the old ones last, so that either overview finds all that it links to."""
     (out / PAGES).mkdir(exist_ok=True)
     current = {page.replace(out / PAGES / page.name) for page in list((drafts / PAGES).iterdir())}
-    for name in (FINDINGS, INDEX):
+    for name in (FINDINGS, FLEET, INDEX):
         (drafts / name).replace(out / name)
     if (drafts / STORE).exists():
         (out / f"{STORE}.wal").unlink(missing_ok=True)

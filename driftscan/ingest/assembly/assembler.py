@@ -8,9 +8,8 @@ from driftscan.ingest.assembly.lanes import Lanes
 from driftscan.ingest.assembly.team import weave
 from driftscan.ingest.assembly.timeline import Timeline
 from driftscan.ingest.reader import Conversation, Reader, Step
-from driftscan.model.trace import Author, Event, Handoff, Run, Sight, Trace
+from driftscan.model.trace import UNNAMED, Author, Event, Handoff, Run, Sight, Trace
 
-UNNAMED = "assistant"
 _AUTHORS: dict[str, Author] = {"system": "operator", "assistant": "agent", "tool": "tool"}
 
 
