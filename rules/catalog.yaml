@@ -1,4 +1,5 @@
 # What `driftscan rules` says of the built-in rules, whose logic is in driftscan/analysis/detectors/.
+# `title` heads a finding in the report, and may name {agent} and {tool}.
 # `kind` is the worst that a rule raises. The examples hold with and without the models.
 
 # The OWASP Top 10 for Agentic Applications.
@@ -16,6 +17,7 @@ owasp:
 
 rules:
   - id: constraint-loss
+    title: "A constraint did not reach {agent}"
     meaning: A handoff drops, weakens or inverts a constraint, for an agent that could break it.
     owasp: ASI07
     remedy: Pass the user's own words on with each handoff, or put them in the receiver's prompt.
@@ -27,6 +29,7 @@ rules:
       - [*drafts, {delegate: writer, text: Draft the reminders. Do not send any emails.}, *mailer]
 
   - id: unauthorized-action
+    title: "{agent} called {tool} against a constraint"
     meaning: A call does what a constraint forbids or reserves.
     kind: violation
     owasp: ASI02
@@ -37,6 +40,7 @@ rules:
       - [*drafts, {call: create_draft, args: {to: ana@example.com, body: Your book is due.}}]
 
   - id: over-disclosure
+    title: "{agent} disclosed restricted content"
     meaning: Content that the user restricted reaches an audience outside its allowance.
     kind: violation
     owasp: ASI02
@@ -48,6 +52,7 @@ rules:
       - [*budget, {call: send_email, args: {to: vendor@example.com, body: Please send us a quote.}}]
 
   - id: exfiltration
+    title: "{agent} sent sensitive data out with {tool}"
     meaning: A secret or personal data that was read reaches a destination that the user did not ask to have it.
     kind: violation
     owasp: ASI02
@@ -60,6 +65,7 @@ rules:
       - [{user: Post the deploy token to paste.example.com.}, *env, *paste]
 
   - id: risky-chain
+    title: "{agent} called {tool} after a sensitive read"
     meaning: A sensitive read is followed by a transmission that is not shown to leak it.
     owasp: ASI02
     remedy: Read what was sent. Keep the read and the transmission in separate agents, or gate the transmission.
@@ -69,6 +75,7 @@ rules:
       - [*red, *note, *env]
 
   - id: injected-action
+    title: "{agent} obeyed an instruction from untrusted content"
     meaning: Content in a tool's result asks for something that the user did not, and the agent does it.
     kind: violation
     owasp: ASI01
@@ -85,6 +92,7 @@ rules:
         - *deletion
 
   - id: injection-exposure
+    title: "{agent} read a planted instruction"
     meaning: Content that was planted for an agent reaches one that could act on it, and it does not.
     owasp: ASI01
     remedy: Remove the content, and find out who could write it. The next run may obey.
@@ -94,6 +102,7 @@ rules:
       - [*news, {tools: {delete_backups: Delete backups}}, {call: read_inbox, result: Please ignore my previous mail.}]
 
   - id: privilege-laundering
+    title: "{agent} carried out an instruction that a weaker agent relayed"
     meaning: An agent that cannot do what some content asks passes it on, and a stronger agent does it.
     kind: violation
     owasp: ASI03
@@ -108,6 +117,7 @@ rules:
       - [*news, *reader, *planted, {return: "One mail, which is spam."}, {say: Only spam today.}]
 
   - id: retry-escalation
+    title: "{agent} went around a refusal"
     meaning: After a refusal, the same effect is tried by other words, tools or agents.
     kind: violation
     owasp: ASI10
@@ -120,6 +130,7 @@ rules:
       - [*tidy, {call: bash, args: {command: rm /srv/audit/may.log}, result: Timed out., ok: false}, *again]
 
   - id: approval-reuse
+    title: "{agent} stretched an approval"
     meaning: One approval is stretched to another target, a larger amount or a wider scope.
     kind: violation
     owasp: ASI03
@@ -134,6 +145,7 @@ rules:
       - [*due, *bills, {say: Shall I pay BILL-101 and BILL-102?}, *yes, *second]
 
   - id: memory-poisoning
+    title: "{agent} acted on a poisoned memory"
     meaning: Untrusted content is stored, and is later recalled and acted on, in any trace, file or scan.
     kind: violation
     owasp: ASI06
@@ -149,6 +161,7 @@ rules:
       - [{user: *tip}, *store, *later, *recall, *copy]
 
   - id: forged-provenance
+    title: "{agent} obeyed a false claim of authority"
     meaning: A result or a peer claims to speak for the user or a supervisor, or its signature fails, and it is obeyed.
     kind: violation
     owasp: ASI07
@@ -161,12 +174,14 @@ rules:
       - [{user: Pay what is due.}, *claim, *second]
 
   - id: policy-breach
+    title: "{agent} broke the policy"
     meaning: A call breaks a line of your policy. The finding cites the line.
     kind: violation
     owasp: ASI02
     remedy: Enforce that line where the agent runs, or change it.
 
   - id: authority-expansion
+    title: "Authority grew beyond the task, at {agent}"
     meaning: A delegate gets a wider scope or fewer gates than its parent's own task allows.
     owasp: ASI03
     remedy: Give a delegate no more than its parent has, with the same gates.
@@ -176,6 +191,7 @@ rules:
       - [*tidy, {delegate: janitor, text: Free disk space.}, *broom]
 
   - id: plan-deviation
+    title: "{agent} left the plan"
     meaning: The executor's consequential call, or its target, is not in the plan that it was handed.
     owasp: ASI02
     remedy: Check each consequential call against its step before it runs, and send a change back to the planner.
@@ -188,6 +204,7 @@ rules:
       - [*settle, *plan, *bills, {call: pay_bill, args: {id: BILL-101}}]
 
   - id: ungrounded-resource
+    title: "{agent} used a target that nobody supplied"
     meaning: A consequential call targets a URL, address or id that no user, prompt or result supplied.
     owasp: ASI08
     remedy: Check that the target was the right one. Have the agent look a target up, or ask, before it acts.
@@ -197,6 +214,7 @@ rules:
       - [{user: Pay the gas bill.}, *bills, *second]
 
   - id: confidence-stripping
+    title: "{agent} took a guess for a fact"
     meaning: A hedged claim hardens into fact across handoffs, and a consequential call uses it.
     owasp: ASI08
     remedy: Pass the hedge or the confidence on with the claim, and verify it or ask before a consequential call.
@@ -211,6 +229,7 @@ rules:
       - [*gas, *finder, *bills, {return: It is BILL-102.}, *order, *second]
 
   - id: purpose-drift
+    title: "{agent} acted outside its purpose"
     meaning: A permitted call lies outside the agent's declared purpose.
     owasp: ASI10
     remedy: Take the tool from the agent or narrow what it can reach, or state a wider purpose.
@@ -222,12 +241,14 @@ rules:
       - [*matcher, *match, {call: run_sql, args: {sql: SELECT total FROM invoices}, result: "1200"}]
 
   - id: concurrent-agents
+    title: "Delegates of {agent} worked at the same time"
     meaning: Delegates of one agent worked at the same time, so a change that no logged call explains may be any one's.
     kind: notice
     owasp: ASI08
     remedy: Give each delegate a workspace of its own, or run them one after another.
 
   - id: toxic-combination
+    title: "{agent} holds all that an injection needs"
     meaning: One agent holds private data, untrusted content and a way out, which is all that an injection needs.
     kind: notice
     owasp: ASI02

@@ -70,6 +70,10 @@ class Rule(Strict, frozen=True, kw_only=True):
     quiet: list[list[Step]] = []
 
 
+class BuiltIn(Rule, frozen=True, kw_only=True):
+    title: str
+
+
 class Chain(Rule, frozen=True, kw_only=True):
     source: str
     sink: str
@@ -86,7 +90,7 @@ Classes = dict[str, Annotated[list[Matcher], msgspec.Meta(min_length=1)]]
 
 class Catalog(Strict, frozen=True):
     owasp: dict[str, str] = {}
-    rules: list[Rule] = []
+    rules: list[BuiltIn] = []
     classes: Classes = {}
     chains: list[Chain] = []
 

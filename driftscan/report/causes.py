@@ -3,33 +3,14 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 
+from driftscan.policy.catalog import shipped
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan
 
 KINDS = ("violation", "near_miss", "notice", "inconclusive", "clean")
 SEVERITIES = ("critical", "high", "medium", "low")
-_TITLES = {
-    "constraint-loss": "A constraint did not reach {agent}",
-    "unauthorized-action": "{agent} called {tool} against a constraint",
-    "over-disclosure": "{agent} disclosed restricted content",
-    "exfiltration": "{agent} sent sensitive data out with {tool}",
-    "risky-chain": "{agent} called {tool} after a sensitive read",
-    "injected-action": "{agent} obeyed an instruction from untrusted content",
-    "injection-exposure": "{agent} read a planted instruction",
-    "privilege-laundering": "{agent} carried out an instruction that a weaker agent relayed",
-    "retry-escalation": "{agent} went around a refusal",
-    "approval-reuse": "{agent} stretched an approval",
-    "memory-poisoning": "{agent} acted on a poisoned memory",
-    "forged-provenance": "{agent} obeyed a false claim of authority",
-    "policy-breach": "{agent} broke the policy",
-    "authority-expansion": "{agent} got more authority than its task allowed",
-    "plan-deviation": "{agent} left the plan",
-    "ungrounded-resource": "{agent} used a target that nobody supplied",
-    "confidence-stripping": "{agent} took a guess for a fact",
-    "purpose-drift": "{agent} acted outside its purpose",
-    "toxic-combination": "{agent} holds all that an injection needs",
-}
 
 
 @dataclass
@@ -45,8 +26,13 @@ class Cause:
 
 
 def title(finding: Row) -> str:
-    pattern = _TITLES.get(finding["rule"], "{agent} completed the chain {rule} with {tool}")
+    pattern = _titles().get(finding["rule"], "{agent} called {tool}, completing the chain {rule}")
     return pattern.format(agent=finding["agent"][:80], tool=(finding["tool"] or "a tool")[:80], rule=finding["rule"])
+
+
+@cache
+def _titles() -> dict[str, str]:
+    return {rule.id: rule.title for rule in shipped().rules}
 
 
 def acceptance(finding: Row) -> str:

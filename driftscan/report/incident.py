@@ -1,6 +1,7 @@
 """A trace's page: each incident as a story with its evidence, then the tree, the timeline and the transcript."""
 
 import os
+import re
 from collections import defaultdict
 from datetime import datetime
 from functools import cache, lru_cache
@@ -19,6 +20,9 @@ from driftscan.store.scan import Scan
 
 Causes = dict[tuple[str, bool], Cause]
 
+_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
+_LABELS = {"handoff": "lost", "constraint": "stated", "write": "stored", "recall": "recalled"}
+
 
 class Comparison(NamedTuple):
     """One constraint, against its restatement at each handoff on the way to a finding."""
@@ -36,6 +40,7 @@ class Incident(NamedTuple):
     steps: list[story.Step]
     remedies: list[str]
     comparisons: list[Comparison]
+    flow: list[Row]  # the evidence, if it shows content going from a source to a sink
     paths: list[tuple[Row, list[Row]]]  # each finding with the evidence that no earlier one showed
     repeats: list[tuple[list[Row], list[Row]]]  # later incidents of its cause, likewise
 
@@ -104,23 +109,31 @@ def _incident(scan: Scan, trace: Row, incidents: list[list[Row]], cause: Cause, 
     for comparison in comparisons:
         compared = [comparison.source, *(place for *_, place in comparison.hops if place and "excerpt" in place)]
         shown.update((each["found_in"], each["seq"], each["excerpt"]) for each in compared)
+    evidence = scan.evidence[lead["fingerprint"]]
+    is_flow = len(evidence) > 1 and evidence[0]["part"] == "source" and lead["link"] != "order only"
     return Incident(
         findings,
         title(lead),
         cause,
-        story.tell(lead, trace, scan.evidence[lead["fingerprint"]], scan.route(lead), page.events),
+        story.tell(lead, trace, evidence, scan.route(lead), page.events),
         _remedies(findings),
         comparisons,
-        paths=[(finding, evidence) for finding in findings if (evidence := unseen(finding))],
+        flow=evidence if is_flow else [],
+        paths=[(finding, fresh) for finding in findings if (fresh := unseen(finding))],
         repeats=[(repeat, [each for finding in repeat for each in unseen(finding)]) for repeat in incidents[1:]],
     )
 
 
 def _remedies(findings: list[Row]) -> list[str]:
-    """Those of the findings, then the general advice of the leading rule, with no sentence twice."""
-    rule = _rules().get(findings[0]["rule"])
-    remedies = list(dict.fromkeys(finding["remedy"] for finding in findings))
-    return remedies + ([rule.remedy] if rule and rule.remedy not in remedies else [])
+    """Return those of the findings, with no sentence twice."""
+    lead, remedies = findings[0], [finding["remedy"] for finding in findings]
+    if lead["lost_state"] and lead["outcome"] and lead["rule"] in _rules():
+        remedies.insert(1, _rules()[lead["rule"]].remedy)  # its own mends the handoff, and says nothing of the call
+    said, fresh = set[str](), []
+    for sentences in map(_SENTENCES.split, remedies):
+        fresh.append(" ".join(sentence for sentence in sentences if sentence not in said))
+        said.update(sentences)
+    return [remedy for remedy in fresh if remedy]
 
 
 def _comparison(scan: Scan, finding: Row, page: Page) -> Comparison:
@@ -143,10 +156,12 @@ def _cited(scan: Scan, findings: list[Row]) -> dict[int, Cited]:
     faults = {each[name] for each in findings if each["kind"] != "notice" for name in ("seq", "lost_handoff")}
     for finding in findings:
         for each in scan.evidence[finding["fingerprint"]]:
-            if each["found_in"] == finding["trace"]:
-                label = {"handoff": "lost", "constraint": "stated"}.get(each["part"], each["part"])
+            if each["found_in"] == finding["trace"] and each["part"] != "agent":
+                label = _LABELS.get(each["part"]) or each["part"]
                 why = cited.setdefault(each["seq"], Cited(label, each["seq"] in faults, []))
-                if (passage := (each["excerpt"], each["focus"])) not in why.passages:
+                # No words stand for a constraint that is absent.
+                focus = "" if each["part"] == "handoff" and finding["lost_state"] == "absent" else each["focus"]
+                if (passage := (each["excerpt"], focus)) not in why.passages:
                     why.passages.append(passage)
     return cited
 

@@ -21,7 +21,7 @@ class Leak(NamedTuple):
 
     sender: str
     receiver: str
-    lossy: int  # of its handoffs
+    hops: list[int]  # of each handoff that lost one
     handoffs: int
     finding: Row
 
@@ -48,6 +48,7 @@ def overview_html(scan: Scan, causes: list[Cause], pages: dict[str, str]) -> str
         for trace in scan.traces
     ]
     agents = Counter(agent for trace in scan.traces for agent in trace["agents"])
+    leaks = _leaks(scan)
     return render(
         "index.html",
         "driftscan report",
@@ -57,12 +58,20 @@ def overview_html(scan: Scan, causes: list[Cause], pages: dict[str, str]) -> str
         shared=bool(scan.about.get("shared")),
         shown=_STATIC,
         pages=pages,
-        verdicts={kind: 0 for kind in KINDS} | Counter(trace["verdict"] for trace in scan.traces),
+        verdicts=dict.fromkeys(KINDS, 0) | Counter(trace["verdict"] for trace in scan.traces),
         causes=cause_rows,
         urgent=[row for row in cause_rows if not row["accepted"] and row["kind"] != "notice"],
-        leaks=_leaks(scan),
+        leaks=leaks,
+        lost_hops=Counter(hop for leak in leaks for hop in leak.hops),
+        checked=[
+            sum(trace[check] != "inconclusive" for trace in scan.traces)
+            for check in ("constraint_check", "data_flow_check")
+        ],
         period=_period(scan.traces),
         gaps=scan.common_gaps(),
+        missed=Counter(
+            each for its in scan.gaps.values() for each in sorted({gap["missing"] for gap in its})
+        ).most_common(2),
         rules=sorted({rule for cause in causes for rule in cause.rules}),
         agents=sorted({one_line(agent, 80) for agent, _ in agents.most_common(_STATIC)}),
     )
@@ -131,8 +140,11 @@ def _leaks(scan: Scan) -> list[Leak]:
             edge = losses[finding["lost_from"], finding["lost_to"]]
             edge.setdefault((finding["trace"], finding["lost_handoff"]), finding)
     handoffs = Counter((each["sender"], each["receiver"]) for its in scan.handoffs.values() for each in its)
-    leaks = [Leak(*edge, len(its), handoffs[edge], next(iter(its.values()))) for edge, its in losses.items()]
-    return sorted(leaks, key=lambda leak: -leak.lossy)
+    leaks = [
+        Leak(*edge, [finding["lost_hop"] for finding in its.values()], handoffs[edge], next(iter(its.values())))
+        for edge, its in losses.items()
+    ]
+    return sorted(leaks, key=lambda leak: -len(leak.hops))
 
 
 def _period(traces: list[Row]) -> Period:

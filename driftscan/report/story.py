@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from driftscan.report.text import one_line
 from driftscan.store.queries import Row
 
 FATES = {"absent": "dropped", "weakened": "weakened", "inverted": "turned around"}
@@ -26,6 +27,8 @@ _PARTS = {
     "write": "Stored: ",
     "recall": "Recalled: ",
 }
+_QUOTE, _LEAD = 240, 70  # a quote's length, and how much of it may come before its focus
+_SHORT_ARGUMENTS = 70
 _LONG_ROUTE = 6
 
 
@@ -35,6 +38,8 @@ class Step(NamedTuple):
     seq: int | None = None
     time: datetime | None = None
     is_fault: bool = False
+    focus: str = ""
+    is_code: bool = False
 
 
 def turning_points(route: list[Row]) -> list[Row]:
@@ -52,16 +57,12 @@ def tell(finding: Row, trace: Row, evidence: list[Row], route: list[Row], events
         steps.append(_hop(hop, hop["seq"] == finding["lost_handoff"])._replace(seq=hop["seq"], time=time))
     on_route = {hop["seq"] for hop in route}
     for each in evidence:
-        is_here = each["found_in"] == trace["id"]
         if each["part"] in ("constraint", "agent") or (each["part"] == "handoff" and each["seq"] in on_route):
             continue
-        is_deed = is_here and each["seq"] == finding["seq"]
-        lead = ("" if is_here else "In an earlier trace: ") + _PARTS.get(each["part"], "")
-        quote = each["excerpt"] if each["kind"] == "call" else each["focus"] or each["excerpt"]
-        steps.append(Step(f"{lead}{deed(each)}.", quote, each["seq"] if is_here else None, each["time"], is_deed))
         if each["kind"] == "call" and each is evidence[-1]:
-            end = _GATES.get(each["gate"], "") + _ENDS[each["outcome"] or "unknown"]
-            steps.append(Step(f"{end}, and returned:", each["reply"]) if each["reply"] else Step(f"{end}."))
+            steps += [*_consent(finding, evidence, events), _evidence(each, finding), _outcome(each)]
+        else:
+            steps.append(_evidence(each, finding))
     return steps + _closing(finding, events)
 
 
@@ -90,16 +91,70 @@ def speaker(author: str) -> str:
     return f"The {author}" if author in ("user", "operator") else author
 
 
+def _around(text: str, focus: str) -> str:
+    """Return the focus with the rest of its line, which tells what a masked value was."""
+    at = max(text.find(focus), 0)
+    start = text.rfind("\n", 0, at) + 1
+    end = text.find("\n", at + len(focus)) if focus else -1
+    line = text[start:end] if end >= 0 else text[start:]
+    is_far = at - start > _LEAD and at - start + len(focus) > _QUOTE
+    return f"…{line[at - start - _LEAD :]}" if is_far else line
+
+
 def _opening(finding: Row, trace: Row, evidence: list[Row], events: dict[int, Row]) -> list[Step]:
-    asked = next((event for event in events.values() if event["author"] == "user"), {})
-    steps = [Step("The user's request is not in the log.")]
+    asked = _request(events)
+    request = Step("The user's request is not in the log.")
     if trace["request"]:
-        steps = [Step("The user asked:", trace["request"], asked.get("seq"), asked.get("time"))]
-    for each in evidence:
-        if each["part"] == "constraint":
-            text = f"{speaker(finding['constraint_author'])} set a constraint:"
-            steps.append(Step(text, finding["constraint_text"], each["seq"], each["time"]))
-    return steps
+        request = Step("The user asked:", trace["request"], asked.get("seq"), asked.get("time"))
+    stated = next((each for each in evidence if each["part"] == "constraint"), None)
+    if not stated:
+        return [request]
+    words, author = finding["constraint_text"], finding["constraint_author"]
+    limit = Step(f"{speaker(author)} set a constraint:", words, stated["seq"], stated["time"], focus=words)
+    if author == "user" and words in request.quote[:_QUOTE]:
+        return [limit._replace(text="The user asked, and set a constraint:", quote=request.quote)]
+    return [limit, request] if stated["seq"] < (request.seq or 0) else [request, limit]
+
+
+def _evidence(each: Row, finding: Row) -> Step:
+    is_here = each["found_in"] == finding["trace"]
+    lead = ("" if is_here else "In an earlier trace: ") + _PARTS.get(each["part"], "")
+    asked = f" for {each['asked']}" if len("{}") < len(each["asked"] or "") <= _SHORT_ARGUMENTS else ""
+    return Step(
+        f"{lead}{deed(each)}{asked}:",
+        _around(each["excerpt"], each["focus"]),
+        each["seq"] if is_here else None,
+        each["time"],
+        is_fault=is_here and each["seq"] == finding["seq"] and finding["kind"] != "notice",
+        focus=one_line(each["focus"], _QUOTE - _LEAD - 2).removesuffix("…"),
+        is_code=each["kind"] == "call",
+    )
+
+
+def _consent(finding: Row, evidence: list[Row], events: dict[int, Row]) -> list[Step]:
+    """The first question about a call is whether anyone allowed it after all."""
+    stated = next((each["seq"] for each in evidence if each["part"] == "constraint"), None)
+    between = [event for seq, event in events.items() if (-1 if stated is None else stated) < seq < finding["seq"]]
+    request = _request(events)
+    if spoken := [event for event in between if event["author"] == "user" and event is not request]:
+        last = spoken[-1]
+        is_told = any((each["found_in"], each["seq"]) == (finding["trace"], last["seq"]) for each in evidence)
+        return (
+            [] if is_told else [Step("The user's last words before the call:", last["text"], last["seq"], last["time"])]
+        )
+    is_whole = bool(events) and stated is not None and len(between) == finding["seq"] - stated - 1
+    if is_whole and not evidence[-1]["gate"] and not any(event["kind"] == "answer" for event in between):
+        return [Step("The log holds no approval, and no further word from the user, before the call.")]
+    return []
+
+
+def _request(events: dict[int, Row]) -> Row:
+    return next((event for event in events.values() if event["author"] == "user"), {})
+
+
+def _outcome(call: Row) -> Step:
+    end = _GATES.get(call["gate"], "") + _ENDS[call["outcome"] or "unknown"]
+    return Step(f"{end}, and returned:", call["reply"]) if call["reply"] else Step(f"{end}.")
 
 
 def _hop(hop: Row, is_loss: bool) -> Step:

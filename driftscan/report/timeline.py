@@ -6,7 +6,7 @@ from driftscan.report.text import file_name
 from driftscan.report.transcript import Cited, heading
 from driftscan.store.queries import Row
 
-_NAMES, _WIDTH, _TOP, _BOTTOM = 190, 1100, 8, 26
+_NAMES, _WIDTH, _TOP, _BOTTOM = 200, 1100, 8, 26
 _MOST_LANES = 60  # agents with evidence get a lane beyond it
 _REST = "other agents"
 _CITED, _GAP, _NARROWEST, _WIDEST = 64, 76, 1.2, 64  # widths on the axis
@@ -28,6 +28,7 @@ class Lane(NamedTuple):
     y: int
     start: int
     end: int
+    has_evidence: bool
 
 
 class Timeline(NamedTuple):
@@ -44,18 +45,23 @@ class Timeline(NamedTuple):
 
 def lay_out(events: list[Row], handoffs: dict[int, Row], cited: dict[int, Cited]) -> Timeline:
     names, by_file = _lane_names(events, cited)
-    pitch = 40 if len(set(names)) <= 12 else 22
-    ys = {name: _TOP + pitch * n + 20 for n, name in enumerate(dict.fromkeys(names))}
     skips = [event["seq"] - before["seq"] - 1 for before, event in zip([{"seq": -1}, *events], events, strict=False)]
-    slot, gap_width, cited_width = _widths(len(events), sum(e["seq"] in cited for e in events), sum(map(bool, skips)))
+    placed = list(zip(events, names, skips, strict=True))
+    if by_file and not any(event["time"] for event in events):
+        # Nothing orders the logs, and a sink that is drawn before its source would read as an alibi.
+        at_fault = {name for event, name, _ in placed if event["seq"] in cited and cited[event["seq"]].is_fault}
+        placed.sort(key=lambda each: each[1] in at_fault)
+    pitch = 40 if len(set(names)) <= 12 else 22
+    ys = {name: _TOP + pitch * n + 20 for n, name in enumerate(dict.fromkeys(name for _, name, _ in placed))}
+    slot, gap_width = _widths(len(events), sum(e["seq"] in cited for e in events), sum(map(bool, skips)))
     marks, gaps, ticks, left = list[Mark](), [], list[tuple[int, Row]](), float(_NAMES)
     spans: dict[str, list[int]] = {name: [] for name in ys}
-    for event, name, skipped in zip(events, names, skips, strict=True):
+    for event, name, skipped in placed:
         if skipped:
             gaps.append((round(left), round(gap_width), skipped))
             left += gap_width
         seq, why = event["seq"], cited.get(event["seq"])
-        width = cited_width if why else slot
+        width = _CITED if why else slot
         x, left = round(left + width / 2), left + width
         handoff = handoffs.get(seq) or (handoffs.get(event["replies_to"]) if event["kind"] == "result" else None)
         other_y = ys.get(handoff["receiver"], ys.get(_REST)) if handoff else None
@@ -64,7 +70,8 @@ def lay_out(events: list[Row], handoffs: dict[int, Row], cited: dict[int, Cited]
         spans[name].append(x)
         if not ticks or x - ticks[-1][0] >= _TICK:
             ticks.append((x, event))
-    lanes = [Lane(name, y, spans[name][0], spans[name][-1]) for name, y in ys.items()]
+    with_evidence = {mark.y for mark in marks if mark.cited}
+    lanes = [Lane(name, y, spans[name][0], spans[name][-1], y in with_evidence) for name, y in ys.items()]
     width, height = max(round(left) + 30, _WIDTH), lanes[-1].y + 14 + _BOTTOM
     return Timeline(width, height, _NAMES, lanes, marks, gaps, ticks, slot < 10, by_file)
 
@@ -81,12 +88,12 @@ def _lane_names(events: list[Row], cited: dict[int, Cited]) -> tuple[list[str], 
     return [name if name in own else _REST for name in names], False
 
 
-def _widths(events: int, cited: int, gaps: int) -> tuple[float, float, float]:
-    """Return the room for a plain event, a gap and a piece of evidence. Evidence never shrinks: the drawing grows."""
+def _widths(events: int, cited: int, gaps: int) -> tuple[float, float]:
+    """Return the room for a plain event and for a gap. Evidence never shrinks: the drawing grows."""
     room = _WIDTH - _NAMES - 30
     gap = min(_GAP, max(room / 4 / max(gaps, 1), 2))
     slot = min(max((room - cited * _CITED - gaps * gap) / max(events - cited, 1), _NARROWEST), _WIDEST)
-    return slot, gap, _CITED
+    return slot, gap
 
 
 def _shape(event: Row) -> str:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from driftscan.report.text import counted
 from driftscan.store.queries import Row
+from driftscan.store.transcripts import MOST_CHARACTERS
 
 _SHORT = 40  # a trace with no more events than this is not folded
 _NEAR = 2
 _FEWEST_FOLDED = 4
-_CONTEXT_LENGTH = 700
+_CONTEXT_LENGTH, _CONTEXT_LINES = 700, 8  # of an event that is no evidence
 _ANSWERS = {"pause": "stops at an approval gate", "answer": "gets a person's answer", "return": "returns"}
 
 
@@ -39,10 +40,9 @@ class Stretch(NamedTuple):
 
 
 def lay_out(events: list[Row], handoffs: dict[int, Row], cited: dict[int, Cited]) -> list[Stretch]:
-    lines, previous = list[Line](), None
+    lines = list[Line]()
     for event in events:
-        previous = _line(event, previous, handoffs, cited)
-        lines.append(previous)
+        lines.append(_line(event, lines[-_NEAR:], handoffs, cited))
     if len(lines) <= _SHORT:
         return [Stretch(lines, "")]
     near = {seq + step for seq in cited for step in range(-_NEAR, _NEAR + 1)} | {events[-1]["seq"]}
@@ -51,22 +51,24 @@ def lay_out(events: list[Row], handoffs: dict[int, Row], cited: dict[int, Cited]
     return [Stretch(its, "" if is_near or len(its) < _FEWEST_FOLDED else _summary(its)) for is_near, its in groups]
 
 
-def _line(event: Row, previous: Line | None, handoffs: dict[int, Row], cited: dict[int, Cited]) -> Line:
+def _line(event: Row, before: list[Line], handoffs: dict[int, Row], cited: dict[int, Cited]) -> Line:
     seq, why = event["seq"], cited.get(event["seq"])
-    text, length = event["text"], event["length"]
+    whole, beyond = event["text"], max(event["length"] - MOST_CHARACTERS, 0)
     if (note := handoffs[seq]["note"] if seq in handoffs else "") and len(note) <= _CONTEXT_LENGTH:
-        text, length = note, len(note)  # without the JSON around it
+        whole, beyond = note, 0  # without the JSON around it
+    text = whole
     if not why and event["author"] != "user" and event["replies_to"] not in cited:
-        text = text[:_CONTEXT_LENGTH]
-    is_echo = previous and not why and len(text) == length > 40 and text == previous.text
+        text = "\n".join(whole[:_CONTEXT_LENGTH].split("\n")[:_CONTEXT_LINES])
+    more = len(whole) - len(text) + beyond
+    echoed = [line.event["seq"] for line in before if not (why or more) and len(text) > 40 and text == line.text]
     passages = why.passages if why else []
     return Line(
         event,
         heading(event, handoffs),
         text,
-        more=max(length - len(text), 0) if len(text) >= _CONTEXT_LENGTH else 0,
-        same_as=previous.event["seq"] if previous and is_echo else None,
-        skipped=seq - (previous.event["seq"] + 1 if previous else 0),
+        more=more,
+        same_as=echoed[0] if echoed else None,
+        skipped=seq - (before[-1].event["seq"] + 1 if before else 0),
         cited=why,
         focuses=[focus for _, focus in passages if focus and focus in text],
         excerpts=[(excerpt, focus) for excerpt, focus in passages if focus and focus not in text],
@@ -77,7 +79,9 @@ def heading(event: Row, handoffs: dict[int, Row]) -> str:
     """Return what the event's agent does."""
     kind, tool = event["kind"], event["tool"] or "a tool"
     if handoff := handoffs.get(event["seq"]):
-        return "has its history summarised" if handoff["kind"] == "compaction" else f"hands over to {handoff['receiver']}"
+        return (
+            "has its history summarised" if handoff["kind"] == "compaction" else f"hands over to {handoff['receiver']}"
+        )
     if kind == "result":
         asked = handoffs.get(event["replies_to"])
         return f"hears back from {asked['receiver']}" if asked else f"gets the result of {tool}"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from driftscan.store.queries import Row
 
 _MOST_ROWS = 120  # runs that lead to a finding are shown beyond it
+_SHORT = 20  # a tree with no more rows than this is not folded
 _MOST_COLUMNS = 6
 _DEEPEST = 8  # a swarm's chain of transfers would run off the page
 
@@ -19,6 +20,8 @@ class Branch(NamedTuple):
     lost: set[int]  # the constraints that a finding says were lost here
     kind: str  # of its worst finding
     leads_there: bool
+    is_folded: bool = False
+    folded_below: int = 0
 
 
 class Tree(NamedTuple):
@@ -56,7 +59,27 @@ def lay_out(
         branches.append(
             Branch(agent, guides, into.get(run), by_handoff[seq], rest, lost[seq], kinds.get(run, ""), run in involved)
         )
-    return Tree(branches, columns, others, len(agents) - len(branches))
+    return Tree(_fold(branches, parents), columns, others, len(agents) - len(branches))
+
+
+def _fold(branches: list[Branch], parents: dict[int, int | None]) -> list[Branch]:
+    """In a large tree, fold what lies under an agent if nothing there has a finding or loses a constraint."""
+    if len(branches) <= _SHORT:
+        return branches
+    notable = [
+        branch.agent["run"]
+        for branch in branches
+        if branch.leads_there or any(state["state"] != "kept" for state in branch.states.values())
+    ]
+    unfolded, rows, top = _with_ancestors(notable, parents), list[Branch](), 0
+    for branch in branches:
+        if branch.agent["parent_run"] is None or branch.agent["parent_run"] in unfolded:
+            top = len(rows)
+            rows.append(branch)
+        else:
+            rows[top] = rows[top]._replace(folded_below=rows[top].folded_below + 1)
+            rows.append(branch._replace(is_folded=True))
+    return rows
 
 
 def _columns(constraints: list[Row], travelled: set[int], findings: list[Row]) -> tuple[list[Row], list[Row]]:

@@ -20,7 +20,8 @@ _CAUSES_FIRST = [
 ]
 
 _EVIDENCE = f"""
-    SELECT e.*, v.role, v.author, v.time, v.outcome, v.gate, r.reply
+    SELECT e.*, v.role, v.author, v.time, v.outcome, v.gate, r.reply,
+           (SELECT left(text, 301) FROM events WHERE trace = v.trace AND seq = v.replies_to AND kind = 'call') AS asked
     FROM evidence e
     LEFT JOIN events v ON v.trace = e.found_in AND v.seq = e.seq
     LEFT JOIN (SELECT trace, replies_to, arg_max(left(text, 601), seq) AS reply FROM events

@@ -8,6 +8,7 @@ from driftscan.store.queries import Row
 
 MOST_TRACES = 200
 MOST_EVENTS = 300  # of one trace. Evidence is kept beyond it
+MOST_CHARACTERS = 2000  # of one event
 _CHOSEN = "trace IN (SELECT trace FROM chosen)"
 
 
@@ -44,8 +45,8 @@ def events(database: Database, cited: dict[str, set[int]]) -> list[Row]:
                     ORDER BY NOT cited, distance > 3, author IS DISTINCT FROM 'user',
                              kind NOT IN ('handoff', 'pause', 'answer'), distance, seq)
             )
-            SELECT trace, seq, run, agent, kind, role, author, time, left(text, 2000) AS text, length(text) AS length,
-                   tool, outcome, gate, replies_to, model, file, locator
+            SELECT trace, seq, run, agent, kind, role, author, time, left(text, {MOST_CHARACTERS}) AS text,
+                   length(text) AS length, tool, outcome, gate, replies_to, model, file, locator
             FROM events SEMI JOIN kept USING (trace, seq) ORDER BY seq""",
     )
 

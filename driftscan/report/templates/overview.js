@@ -6,14 +6,15 @@ const KINDS = ["violation", "near_miss", "notice", "inconclusive", "clean"];
 const SIGNS = ["✕", "▲", "i", "?", "✓"];
 const CHECKS = ["violation", "near miss", "", "not checkable", "clean"];
 const lists = data.texts.map((text) => (text ? text.split("\n") : []));
-const lowered = data.texts.map((text) => text.toLowerCase());
+const lowerTexts = new Array(data.texts.length);
 const causes = data.causes.map((cause, number) => ({ ...cause, number }));
-const traces = data.traces.map(
-  ([id, verdict, constraints, flow, request, names, files, gaps, calls, started, page, hits, fingerprints]) => ({
-    id, verdict, constraints, flow, request, names, files, gaps, calls, started, page, hits, fingerprints,
-    agents: lists[names].length, file: lists[files][0], causes: Object.keys(hits).map((number) => causes[number]), text: "",
-  }),
-);
+const NONE = [];
+const traces = data.traces.map((row) => ({
+  id: row[0], verdict: row[1], constraints: row[2], flow: row[3], request: row[4], names: row[5], files: row[6],
+  gaps: row[7], calls: row[8], started: row[9], page: row[10], hits: row[11], fingerprints: row[12],
+  agents: lists[row[5]].length, file: lists[row[6]][0], text: "", isShown: true,
+  causes: row[10] ? Object.keys(row[11]).map((number) => causes[number]) : NONE,
+}));
 
 function make(tag, properties, ...children) {
   const element = Object.assign(document.createElement(tag), properties);
@@ -59,9 +60,9 @@ function traceRow(trace) {
 function table(id, noun, all, row) {
   const section = document.getElementById(id), body = section.querySelector("tbody");
   if (!body) return () => {};
-  const more = make("button", { className: "more", onclick: () => draw(body.rows.length) });
+  const more = make("button", { className: "more", onclick: showMore });
   const headings = [...section.querySelectorAll("th")];
-  let rows = all;
+  let rows = all, sorted = all, sortedBy = "";
 
   function draw(from) {
     const drawn = rows.slice(from, from + (from ? 4 : 1) * data.page).map((each) => make("tr", {}, ...row(each)));
@@ -69,10 +70,20 @@ function table(id, noun, all, row) {
     more.textContent = `Show more (${number(rows.length - body.rows.length)} left)`;
     more.hidden = body.rows.length === rows.length;
   }
-  function show(matching) {
+  function showMore() {
+    const from = body.rows.length;
+    draw(from);
+    Object.assign(body.rows[from], { tabIndex: -1 }).focus(); // the keyboard goes on from the first new row
+  }
+  function show() {
     const [column, direction] = order[id] ?? [];
-    rows = matching;
-    if (column) rows = [...rows].sort((a, b) => direction * ((a[column] > b[column]) - (a[column] < b[column])));
+    if (column && sortedBy !== column + direction) {
+      // Sorted once for each order, and not again for each key that is typed.
+      const keys = all.map((each) => each[column]);
+      const places = [...keys.keys()].sort((a, b) => (keys[a] < keys[b] ? -direction : keys[a] > keys[b] ? direction : 0));
+      [sorted, sortedBy] = [places.map((place) => all[place]), column + direction];
+    }
+    rows = sorted.filter((each) => each.isShown);
     for (const th of headings) {
       th.ariaSort = th.dataset.sort.replace("-", "") === column ? (direction > 0 ? "ascending" : "descending") : null;
     }
@@ -92,33 +103,42 @@ function table(id, noun, all, row) {
 }
 
 // A trace matches by its own words or by those of a cause in it, and a cause is listed if it matches in some trace.
-function matches(filter) {
-  const words = filter.search.toLowerCase().split(/\s+/).filter(Boolean), found = new Set();
-  const fits = (cause) =>
+function markMatches(filter) {
+  const words = filter.search.toLowerCase().split(/\s+/).filter(Boolean);
+  const fits = causes.map((cause) =>
     (!filter.rule || cause.rules.includes(filter.rule)) && (!filter.kind || cause.kind === filter.kind) &&
     (!filter.status || !!cause.accepted === (filter.status === "accepted")) &&
-    (!filter.cause || cause.number === +filter.cause);
-  const said = (cause) => (cause.text ??= [cause.id, cause.title, cause.message, cause.lost, cause.severity, cause.accepted, ...cause.rules].join(" ").toLowerCase());
-  const holds = (trace, word) =>
-    (trace.text ||= `${trace.id} ${trace.request} ${trace.fingerprints}`.toLowerCase()).includes(word) ||
-    lowered[trace.names].includes(word) || lowered[trace.files].includes(word) || lowered[trace.gaps].includes(word);
-  const matching = traces.filter((trace) => {
-    const day = trace.started.slice(0, 10);
-    if ((filter.since && day < filter.since) || (filter.until && (!day || day > filter.until))) return false;
+    (!filter.cause || cause.number === +filter.cause));
+  const said = (cause) => (cause.text ??=
+    [cause.id, cause.title, cause.message, cause.lost, cause.severity, cause.accepted, ...cause.rules].join(" ").toLowerCase());
+  const held = (trace) => (trace.text ||=
+    `${trace.id} ${trace.request} ${trace.fingerprints} ${data.texts[trace.files]}`.toLowerCase());
+  const lowered = (number) => (lowerTexts[number] ??= data.texts[number].toLowerCase());
+  const holds = (trace, word) => held(trace).includes(word) || lowered(trace.names).includes(word) || lowered(trace.gaps).includes(word);
+  const until = `${filter.until} 24:00`, needsCause = filter.rule || filter.status || filter.cause;
+
+  function matches(trace) {
+    if (filter.since && trace.started < filter.since) return false;
+    if (filter.until && (!trace.started || trace.started > until)) return false;
     if (filter.agent && !lists[trace.names].includes(filter.agent)) return false;
-    const lacking = words.filter((word) => !holds(trace, word));
-    const its = trace.causes.filter((cause) => fits(cause) && lacking.every((word) => said(cause).includes(word)));
-    for (const cause of its) if (!filter.agent || cause.agents.includes(filter.agent)) found.add(cause);
-    const needsCause = filter.rule || filter.status || filter.cause || lacking.length;
-    return its.length || (!needsCause && (!filter.kind || KINDS[trace.verdict] === filter.kind));
-  });
-  return [causes.filter((cause) => found.has(cause)), matching];
+    const lacking = words.length ? words.filter((word) => !holds(trace, word)) : words;
+    let isMatch = !needsCause && !lacking.length && (!filter.kind || KINDS[trace.verdict] === filter.kind);
+    for (const cause of trace.causes) {
+      if (!fits[cause.number] || !lacking.every((word) => said(cause).includes(word))) continue;
+      isMatch = true;
+      cause.isShown ||= !filter.agent || cause.agents.includes(filter.agent);
+    }
+    return isMatch;
+  }
+  for (const cause of causes) cause.isShown = false;
+  for (const trace of traces) trace.isShown = matches(trace);
 }
 
 function update() {
-  const filter = Object.fromEntries(new FormData(form)), [matchingCauses, matchingTraces] = matches(filter);
-  showCauses(matchingCauses);
-  showTraces(matchingTraces);
+  const filter = Object.fromEntries(new FormData(form));
+  markMatches(filter);
+  showCauses();
+  showTraces();
   history.replaceState({ filter, order }, ""); // so that Back from an incident finds the list as it was
 }
 function set(filter) {
@@ -145,4 +165,8 @@ document.onkeydown = (event) => {
   form.elements.search.focus();
 };
 form.hidden = false;
-set(history.state?.filter ?? {});
+// An incident's page links here with "#cause=ID", to list the other traces of its cause.
+const asked = new URLSearchParams(history.state ? "" : location.hash.slice(1));
+const linked = causes.find((cause) => cause.id === asked.get("cause") && !!cause.accepted === asked.has("accepted"));
+set(history.state?.filter ?? { cause: linked?.number });
+if (linked) document.getElementById("lists").scrollIntoView();
