@@ -9,20 +9,21 @@ from fnmatch import translate
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
-from driftscan.model.scan import OUTPUTS, STORE, UsageError
+from driftscan.model.scan import LOCK, OUTPUTS, STORE, UsageError
 from driftscan.policy import rules
 
 _STANDARD_INPUT = Path("-")
 _SIDECAR = re.compile("|".join(map(translate, rules.load("logs")["sidecars"])))
 
 
-def discover(paths: list[Path], scratch: str) -> dict[str, Path]:
+def discover(named: list[str], scratch: str) -> dict[str, Path]:
     """Return the files by name. What comes through a pipe can be read only once, so it is saved in `scratch`."""
+    paths = list(map(Path, named))
     if missing := [str(path) for path in paths if path != _STANDARD_INPUT and not os.path.lexists(path)]:
         raise UsageError(f"no such file or folder: {', '.join(missing)}")
     pipes = {path: _saved(path, scratch) for path in dict.fromkeys(paths) if path == _STANDARD_INPUT or path.is_fifo()}
-    named = {"<stdin>" if path == _STANDARD_INPUT else name_of(path): saved for path, saved in pipes.items()}
-    return named | {name_of(path): path for path in _files_under(path for path in paths if path not in pipes)}
+    piped = {"<stdin>" if path == _STANDARD_INPUT else name_of(path): saved for path, saved in pipes.items()}
+    return piped | {name_of(path): path for path in _files_under(path for path in paths if path not in pipes)}
 
 
 def is_sidecar(name: str) -> bool:
@@ -48,7 +49,7 @@ def _files_under(paths: Iterable[Path]) -> list[Path]:
         visited.add(str(path))
         try:
             if path.is_dir():
-                own = OUTPUTS if (path / STORE).exists() else ()
+                own = OUTPUTS if (path / STORE).exists() or (path / LOCK).exists() else ()
                 pending += [child for child in path.iterdir() if not is_sidecar(child.name) and child.name not in own]
             else:
                 files.append(path)
@@ -57,7 +58,7 @@ def _files_under(paths: Iterable[Path]) -> list[Path]:
     return sorted(files)
 
 
-def name_of(path: Path) -> str:
+def name_of(path: str | Path) -> str:
     return printable(os.fspath(path))
 
 
