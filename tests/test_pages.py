@@ -14,10 +14,10 @@ from logs import FIXTURES, SECRET, call, chat, lines, relay, script, user
 from playwright.sync_api import expect, sync_playwright
 
 import driftscan
+from driftscan import review
 from driftscan.model.digest import digest
+from driftscan.model.scan import Selection
 from driftscan.report.pages import incident_html, write_html
-from driftscan.store.database import open_store
-from driftscan.store.scan import last_scan
 
 MARKUP = """"'></title></text></svg></script><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>"""
 PAYMENT = "payment_agent called issue_payment against a constraint"
@@ -42,10 +42,8 @@ class Site:
     """A report, and the rows that it was written from."""
 
     def __init__(self, out, rows=None):
-        self.out, self.index, self.rows = out, out / "index.html", rows
-        if rows is None:
-            with open_store(out / "driftscan.duckdb") as database:
-                self.rows = last_scan(database)
+        self.out, self.index = out, out / "index.html"
+        self.rows = rows or review.load(out, Selection(), review.Showing())
 
     def page(self, file):
         trace = next(trace for trace in self.rows.traces if any(file in each for each in trace["files"]))
@@ -55,8 +53,7 @@ class Site:
         """Write it once more, from rows that `change` alters in place or replaces."""
         rows = copy.deepcopy(replace(self.rows))
         rows = change(rows) or rows
-        out.mkdir(exist_ok=True)
-        write_html(rows, out)
+        write_html(rows, out, out)
         return Site(out, rows)
 
 
@@ -328,7 +325,8 @@ def test_every_link_within_a_page_has_a_target(site, visit):
 
 def test_an_incident_alone_links_to_nothing_outside_itself(site, visit, tmp_path):
     finding = next(each for each in site.rows.findings if each["tool"] == "issue_payment")
-    (tmp_path / "one.html").write_text(incident_html(site.rows, finding["fingerprint"]), encoding="utf-8")
+    _, rows = review.load_named(site.out, finding["fingerprint"], review.Showing())
+    (tmp_path / "one.html").write_text(incident_html(rows), encoding="utf-8")
     page = visit(tmp_path / "one.html")
     assert texts(page, "h1") == [PAYMENT]
     assert page.locator("a:not([href^='#'])").count() == 0
@@ -354,12 +352,17 @@ def test_accepted_findings_stay_and_are_marked(site, visit, tmp_path):
 
 
 def test_the_period_and_settings_are_shown_and_a_shared_report_has_no_paths(site, visit, tmp_path):
-    about = {"since": datetime(2026, 1, 1), "until": datetime(2027, 1, 1), "shared": True, "limits": "depth 200"}
+    about = {
+        "since": datetime(2026, 1, 1),
+        "until": datetime(2027, 1, 1),
+        "shared": True,
+        "limits": "Limits(depth=200)",
+    }
     about |= {"rules": "a1b2c3", "policy_digest": "d4e5f6", "model_versions": ["judge 2"]}
     shared = site.again(tmp_path, lambda rows: rows.about.update(about))
     page = visit(shared.index)
     assert "since 2026-01-01 00:00 until 2027-01-01 00:00" in texts(page, "#period")[0]
-    assert texts(page, "footer")[0].endswith("Rules a1b2c3 · policy d4e5f6 · models judge 2 · limits depth 200")
+    assert texts(page, "footer")[0].endswith("Rules a1b2c3 · policy d4e5f6 · models judge 2 · limits depth=200")
     for file in tmp_path.rglob("*.html"):
         html = file.read_text(encoding="utf-8")
         assert site.rows.about["paths"][0] not in html
