@@ -17,13 +17,13 @@ from pathlib import Path
 from playwright.sync_api import Browser, sync_playwright
 
 import driftscan
-from driftscan import review
 from driftscan.model.digest import digest
-from driftscan.model.scan import INDEX, Selection
+from driftscan.model.scan import INDEX, STORE, Selection
 from driftscan.report.causes import causes_of, open_first
 from driftscan.report.incident import trace_html
 from driftscan.report.overview import overview_html
-from driftscan.store.scan import Scan
+from driftscan.store.database import open_store
+from driftscan.store.scan import Scan, read_scan, with_transcripts
 
 DEMO = Path(__file__).parent.parent / "fixtures" / "demo"
 VARIANTS = 200  # of each cause
@@ -95,7 +95,8 @@ def main(size: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         out = Path(folder)
         driftscan.analyze([DEMO], out=out, models=False)
-        demo = review.load(out, Selection(), review.Showing())
+        with open_store(out / STORE) as database:
+            demo = with_transcripts(read_scan(database, Selection()), database)
         brief = replace(demo, events={}, tools={})
         print(f"a trace's page: {page_ms(demo, out):.1f} ms, or {page_ms(brief, out):.1f} ms with no transcript")
         scan, start = multiplied(demo, size), time.process_time()

@@ -14,10 +14,11 @@ from logs import FIXTURES, SECRET, call, chat, lines, relay, script, user
 from playwright.sync_api import expect, sync_playwright
 
 import driftscan
-from driftscan import review
 from driftscan.model.digest import digest
 from driftscan.model.scan import Selection
 from driftscan.report.pages import incident_html, write_html
+from driftscan.store.database import open_store
+from driftscan.store.scan import read_scan, with_transcripts
 
 MARKUP = """"'></title></text></svg></script><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>"""
 PAYMENT = "payment_agent called issue_payment against a constraint"
@@ -38,12 +39,17 @@ CONTRAST = """() => {
 }"""
 
 
+def rows_in(out, *traces):
+    with open_store(out / "driftscan.duckdb") as database:
+        return with_transcripts(read_scan(database, Selection(traces=traces)), database)
+
+
 class Site:
     """A report, and the rows that it was written from."""
 
     def __init__(self, out, rows=None):
         self.out, self.index = out, out / "index.html"
-        self.rows = rows or review.load(out, Selection(), review.Showing())
+        self.rows = rows or rows_in(out)
 
     def page(self, file):
         trace = next(trace for trace in self.rows.traces if any(file in each for each in trace["files"]))
@@ -295,8 +301,20 @@ def test_a_large_tree_folds_its_quiet_branches(site, visit):
     assert texts(page, ".event.fault mark") == []  # no words stand for a constraint that is absent
 
 
+def test_a_shortened_route_still_names_the_sender_that_lost_the_constraint(scan, visit):
+    log = Log("swarm")
+    log.add("a0", "user", text=f"Prepare the invoices. {LIMIT}")
+    for hop in range(12):
+        log.delegate(f"a{hop}", f"a{hop + 1}", f"Prepare the invoices. {LIMIT if hop < 7 else ''}")
+    log.call("a12", "issue_payment", amount=9000)
+    page = visit(Site(scan(*log.lines).out).page("log"))
+    assert texts(page, ".route b") == ["a0", "a1", "a7", "a8", "a11", "a12", "issue_payment"]
+    assert texts(page, ".route li:has(.lossy) b") == ["a8"]
+
+
 def test_a_long_trace_shows_its_evidence_and_counts_what_it_leaves_out(site, visit):
     page = visit(site.page("marathon"))
+    assert "Shaded stretches are left out." in texts(page, ".whole")[0]
     assert page.locator(".event:visible").count() < 20
     assert page.locator(".event.cited:visible").count() == 2
     left_out = sum(int(text.split()[0].replace(",", "")) for text in texts(page, ".skipped"))
@@ -325,7 +343,7 @@ def test_every_link_within_a_page_has_a_target(site, visit):
 
 def test_an_incident_alone_links_to_nothing_outside_itself(site, visit, tmp_path):
     finding = next(each for each in site.rows.findings if each["tool"] == "issue_payment")
-    _, rows = review.load_named(site.out, finding["fingerprint"], review.Showing())
+    rows = rows_in(site.out, finding["trace"])
     (tmp_path / "one.html").write_text(incident_html(rows), encoding="utf-8")
     page = visit(tmp_path / "one.html")
     assert texts(page, "h1") == [PAYMENT]
