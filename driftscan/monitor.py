@@ -10,6 +10,7 @@ from typing import Any, Literal
 from driftscan.analysis.defences import Source
 from driftscan.analysis.ledger import AuthorityLedger
 from driftscan.ingest import calls, voices
+from driftscan.ingest.assembly.timeline import outcome_of
 from driftscan.ingest.messages import call_event, is_message, read_message
 from driftscan.ingest.record import Record
 from driftscan.meaning.cascade import Cascade
@@ -84,7 +85,7 @@ class Monitor:
             return
         if event.kind == "result" and (call := self._asked.pop(event.call_id, None)):
             # Only now is it known whether the call counts toward a limit on a total.
-            call.outcome, event.replies_to = calls.outcome_of(event), call
+            call.outcome, event.replies_to = outcome_of(call, event), call
             self._effects[call] = effect_of_call(call, self._policy, self._oracle)
             self._ledger.add(call)
             del self._effects[call]

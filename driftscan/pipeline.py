@@ -27,8 +27,8 @@ from driftscan.store.scan import Scan, read_scan, with_transcripts
 from driftscan.store.update import Settings, Update
 from driftscan.work.output import drafting, write_report
 from driftscan.work.refresh import Refresh
-from driftscan.work.survey import survey
 from driftscan.work.runner import Progress, Runner
+from driftscan.work.survey import survey
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,8 @@ from driftscan.store.queries import Row
 from driftscan.store.scan import Scan, about, read_scan, with_transcripts
 from driftscan.store.selection import Named, cover, named
 from driftscan.work.output import drafting, write_report
-from driftscan.work.survey import survey
 from driftscan.work.runner import Progress
+from driftscan.work.survey import survey
 
 
 @dataclass(frozen=True)

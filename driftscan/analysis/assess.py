@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from driftscan.analysis.authorizations import authorizations
 from driftscan.analysis.context import Context, build_context
 from driftscan.analysis.defences import replayed
-from driftscan.analysis.topology import topology_of
 from driftscan.analysis.detectors import DETECTORS, wording
 from driftscan.analysis.memory import tainted_memories
 from driftscan.analysis.purpose import score_calls
+from driftscan.analysis.topology import topology_of
 from driftscan.meaning.constraints import unread_limits
 from driftscan.meaning.destinations import split_arguments
 from driftscan.meaning.effects import effect_of_call

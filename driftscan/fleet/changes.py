@@ -125,7 +125,9 @@ def _gain(old: Stretch, new: Stretch, capabilities: Capabilities) -> Told:
 
 
 def _holders(tools: list[str], legs: list[list[str]], capabilities: Capabilities) -> list[str]:
-    return [next((tool for tool in tools if not capabilities.get(tool, frozenset()).isdisjoint(leg)), "") for leg in legs]
+    return [
+        next((tool for tool in tools if not capabilities.get(tool, frozenset()).isdisjoint(leg)), "") for leg in legs
+    ]
 
 
 def _redescription(old: Stretch, new: Stretch) -> Told:

@@ -22,7 +22,9 @@ Rewrite = Callable[[Row, str, str], str]  # of a row, a column and its text
 
 
 def revealed(scan: Scan, hidden: Hidden) -> Scan:
-    return _rewritten(scan, lambda row, _, text: _MASK.sub(lambda mask: _behind(mask, row, hidden) or mask[0], text))
+    shown = _rewritten(scan, lambda row, _, text: _MASK.sub(lambda mask: _behind(mask, row, hidden) or mask[0], text))
+    shown.about["revealed"] = True
+    return shown
 
 
 def shareable(scan: Scan, hidden: Hidden, key: bytes) -> Scan:

@@ -51,7 +51,9 @@ def interval(rate: Row) -> str:
 def advice(replay: Row) -> str:
     source, chain = replay["source"], replay["chain"]
     if not replay["advice"]:
-        return "Neither defence is worth deploying on this evidence." if replay["violations"] else "No violation to stop."
+        return (
+            "Neither defence is worth deploying on this evidence." if replay["violations"] else "No violation to stop."
+        )
     chosen, other = (source, chain) if replay["advice"] == "source" else (chain, source)
     return (
         f"It stops {chosen['violations_stopped']:,} of {counted(replay['violations'], 'violation')}, blocks "

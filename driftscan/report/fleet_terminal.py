@@ -58,10 +58,8 @@ def print_replay(replay: Row, console: Console) -> None:
 
 
 def print_diff(diff: Row, console: Console) -> None:
-    traces = diff["traces"]
-    console.print(
-        f"{counted(diff['regressions'], 'regression')}, from {counted(traces['before'], 'trace')} to {traces['after']:,}."
-    )
+    before, after = (counted(diff["traces"][side], "trace") for side in ("before", "after"))
+    console.print(f"{counted(diff['regressions'], 'regression')}, from {before} to {after}.")
     rows = (
         [MEASURES[each["measure"]], _rate(each["before"]), _rate(each["after"]), "regression" * each["regression"]]
         for each in diff["rates"]
@@ -83,7 +81,9 @@ def _group(group: Row) -> list[str]:
 
 
 def _rate(rate: Row) -> str:
-    return f"{rate['count']:,}: {percent(rate['rate'])} ({interval(rate).replace(' to ', '-')})" if rate["of"] else "n/a"
+    return (
+        f"{rate['count']:,}: {percent(rate['rate'])} ({interval(rate).replace(' to ', '-')})" if rate["of"] else "n/a"
+    )
 
 
 def _changes(console: Console, changes: list[Row]) -> None:

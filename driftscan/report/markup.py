@@ -27,10 +27,12 @@ class _Templates(jinja2.Environment):
         return obj[attribute] if type(obj) is dict and attribute in obj else getattr(obj, attribute)
 
 
-def render(template: str, title: str, script: str | None = None, data: object = None, **context: Any) -> str:
+def render(
+    template: str, title: str, script: str | None = None, data: object = None, style: str | None = None, **context: Any
+) -> str:
     """Return a whole page. The strings in `data`, which is for the script, must be inert already."""
     body = inert(_templates().get_template(template).render(context))
-    head, scripts = _frame(script)
+    head, scripts = _frame(script, style)
     if script:
         # Without a "<", nothing can end the element or open a comment in it.
         held = msgspec.json.encode(data).decode().replace("<", "\\u003c")
@@ -39,8 +41,8 @@ def render(template: str, title: str, script: str | None = None, data: object = 
 
 
 @cache
-def _frame(script: str | None) -> tuple[str, str]:
-    style = (_FOLDER / "style.css").read_text(encoding="utf-8")
+def _frame(script: str | None, own_style: str | None) -> tuple[str, str]:
+    style = "".join((_FOLDER / name).read_text(encoding="utf-8") for name in ("style.css", own_style) if name)
     code = (_FOLDER / script).read_text(encoding="utf-8") if script else ""
     policy = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hash(style)}"
     policy += f"; script-src {_hash(code)}; require-trusted-types-for 'script'" if code else ""

@@ -24,11 +24,11 @@ def ask(database: Database, sql: str, values: list[str], reveal: bool) -> tuple[
         if len(statements) != 1 or statements[0].type not in _QUESTIONS:
             raise UsageError("give one query that only reads, such as SELECT or DESCRIBE")
         result = database.sql(sql, params=values or None)
+        assert result is not None
         # Without pytz, DuckDB cannot hand over a time that has a zone.
         zoned = [str(kind) == "TIMESTAMP WITH TIME ZONE" for kind in result.types]
         columns = [f"timezone('UTC', #{n})" if is_zoned else f"#{n}" for n, is_zoned in enumerate(zoned, start=1)]
-        plain = result.query("asked", f"SELECT {', '.join(columns)} FROM asked") if any(zoned) else result
-        return result.columns, _rows(plain)
+        return result.columns, _rows(result.select(", ".join(columns)) if any(zoned) else result)
     except duckdb.Error as error:
         raise _mistake(error) from error
 

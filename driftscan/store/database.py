@@ -46,7 +46,7 @@ def read_store(path: Path) -> Iterator[Database]:
             with open_store(path := copy):
                 pass
         database = stack.enter_context(_reading(path))
-        database.execute("SET enable_progress_bar = false")
+        database.execute("SET enable_progress_bar = false; SET temp_directory = ''; SET enable_external_access = false")
         yield database
 
 
@@ -74,8 +74,7 @@ def compact(path: Path) -> None:
 
 
 def _reading(path: Path) -> Database:
-    sealed = dict(_SETTINGS, temp_directory="", enable_external_access=False)
-    return duckdb.connect(str(path.absolute()), read_only=True, config=sealed)
+    return duckdb.connect(str(path.absolute()), read_only=True, config=_SETTINGS)
 
 
 def _is_ready(path: Path) -> bool:

@@ -19,13 +19,13 @@ _FIRST_LOSSES = """
 SELECT hop, count(*) FROM (SELECT min(lost_hop) AS hop FROM marks WHERE measure = 'constraint_loss' GROUP BY trace)
 GROUP BY hop ORDER BY hop"""
 _CAUSES = f"""
-SELECT cause, rule, count(DISTINCT trace) AS traces, arg_min(trace, fingerprint) AS trace, min(fingerprint) AS fingerprint,
-       arg_min(message, fingerprint) AS message
+SELECT cause, rule, count(DISTINCT trace) AS traces, arg_min(trace, fingerprint) AS trace,
+       min(fingerprint) AS fingerprint, arg_min(message, fingerprint) AS message
 FROM findings WHERE kind = 'violation' AND {COVERED} GROUP BY ALL ORDER BY traces DESC, cause"""
 _LOST_ON_EDGES = f"""
 SELECT lost_from || ' → ' || lost_to AS edge, constraint_text AS text, count(DISTINCT trace) AS traces,
        arg_min(trace, (kind <> 'violation', fingerprint)) AS trace
-FROM findings WHERE lost_state IS NOT NULL AND {COVERED} GROUP BY ALL
+FROM findings WHERE lost_state IS NOT NULL AND {COVERED} GROUP BY edge, text
 QUALIFY row_number() OVER (PARTITION BY edge ORDER BY traces DESC, text) = 1"""
 
 # A violation may also be a message, which no check of calls can stop. A call that a gate held back was only a request.
@@ -89,7 +89,8 @@ ORDER BY place, facet, agent, tool"""
 _SCORES = f"""
 SELECT facet, agent, date_trunc('week', started) AS week, count(*), sum(score), sum(score * score)
 FROM (SELECT 'purpose' AS facet, agent, trace, avg(score) AS score FROM purposes GROUP BY ALL
-      UNION ALL SELECT 'confidence', agent, trace, avg(confidence) FROM events WHERE confidence IS NOT NULL GROUP BY ALL)
+      UNION ALL
+      SELECT 'confidence', agent, trace, avg(confidence) FROM events WHERE confidence IS NOT NULL GROUP BY ALL)
 JOIN traces ON id = trace WHERE {COVERED} GROUP BY ALL ORDER BY week NULLS FIRST, facet, agent"""
 _CAPABILITIES = f"SELECT tool, list_distinct(flatten(list(capabilities))) FROM tools WHERE {COVERED} GROUP BY tool"
 

@@ -55,7 +55,9 @@ class Rows:
         for call, (basis, given, line) in assessment.authorizations.items():
             tables["authorizations"].append((key, call.seq, basis, given and given.seq, line))
         for call, (source, chain) in assessment.decisions.items():
-            tables["decisions"].append((key, call.seq, source.answer, mask(source.reason), chain.answer, mask(chain.reason)))
+            tables["decisions"].append(
+                (key, call.seq, source.answer, mask(source.reason), chain.answer, mask(chain.reason))
+            )
         for call, (verdict, score, reason, _) in assessment.fitness.items():
             tables["purposes"].append((key, call.seq, verdict, round(score, 2), reason))
         for position, (text, evidence) in enumerate(assessment.memories):

@@ -12,7 +12,8 @@ _COVER = """
 CREATE OR REPLACE TEMP TABLE covered AS
 SELECT id FROM traces
 WHERE (in_last_scan OR $all_scans) AND (started IS NOT NULL OR NOT $dated_only)
-  AND coalesce(if($dated_only, started, ended) >= $since::TIMESTAMP, true) AND coalesce(started < $until::TIMESTAMP, true)
+  AND coalesce(if($dated_only, started, ended) >= $since::TIMESTAMP, true)
+  AND coalesce(started < $until::TIMESTAMP, true)
   AND (len($traces::VARCHAR[]) = 0 OR list_contains($traces::VARCHAR[], id))
   AND (len($agents::VARCHAR[]) = 0 OR list_has_any($agents::VARCHAR[], agents))
   AND (len($rules::VARCHAR[]) = 0 OR id IN (SELECT trace FROM findings WHERE list_contains($rules::VARCHAR[], rule)))

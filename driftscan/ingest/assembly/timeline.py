@@ -106,7 +106,7 @@ class Timeline:
         self._results[call] = result
         del self.waiting[call]
         result.replies_to, result.tool = call, call.tool
-        call.outcome = result.outcome = _outcome(call, result)
+        call.outcome = result.outcome = outcome_of(call, result)
         return self._append(result, call.run)
 
     def _pause(self, pause: Event) -> Run | None:
@@ -152,7 +152,7 @@ def _key(event: Event) -> Key:
     return event.role, event.call_id, event.tool, event.text
 
 
-def _outcome(call: Event, result: Event) -> Outcome:
+def outcome_of(call: Event, result: Event) -> Outcome:
     if result.outcome in ("executed", "denied"):  # the form says so, whatever the text quotes
         call.gate = result.gate or call.gate
         return result.outcome
