@@ -114,7 +114,7 @@ def _diff(before: list[str], after: list[str]) -> list[Row]:
 def _gain(old: Stretch, new: Stretch, capabilities: Capabilities) -> Told:
     before, after = (json.loads(each.value) for each in (old, new))
     gained = [tool for tool in after if tool not in before]
-    if not gained or (old.agent == UNNAMED and len(gained) == len(after)):
+    if not gained or (len(gained) == len(after) and (old.agent == UNNAMED or "mcp" in new.form)):
         return None
     for combination in rules.load("tools")["combinations"]:
         was, now = (_holders(tools, combination["legs"], capabilities) for tools in (before, after))
@@ -132,7 +132,8 @@ def _holders(tools: list[str], legs: list[list[str]], capabilities: Capabilities
 
 def _redescription(old: Stretch, new: Stretch) -> Told:
     lines = _diff(sentences(old.value), sentences(new.value))
-    return (f"The description of {new.tool} changed.", True, lines) if lines else None
+    is_a_servers = "mcp" in new.form or new.tool.startswith("mcp_")  # so someone else may have changed it
+    return (f"The description of {new.tool} changed.", is_a_servers, lines) if lines else None
 
 
 def _lost_gate(old: Stretch, new: Stretch) -> Told:

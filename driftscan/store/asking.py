@@ -23,17 +23,13 @@ def ask(database: Database, sql: str, values: list[str], reveal: bool) -> tuple[
         statements = database.extract_statements(sql)
         if len(statements) != 1 or statements[0].type not in _QUESTIONS:
             raise UsageError("give one query that only reads, such as SELECT or DESCRIBE")
-        result = database.sql(sql, params=values or None)
-        assert result is not None
-        # Without pytz, DuckDB cannot hand over a time that has a zone.
-        zoned = [str(kind) == "TIMESTAMP WITH TIME ZONE" for kind in result.types]
-        columns = [f"timezone('UTC', #{n})" if is_zoned else f"#{n}" for n, is_zoned in enumerate(zoned, start=1)]
-        return result.columns, _rows(result.select(", ".join(columns)) if any(zoned) else result)
+        result = database.execute(sql, values)
+        return [column[0] for column in result.description], _rows(result)
     except duckdb.Error as error:
         raise _mistake(error) from error
 
 
-def _rows(result: duckdb.DuckDBPyRelation) -> Iterator[tuple[Any, ...]]:
+def _rows(result: Database) -> Iterator[tuple[Any, ...]]:
     try:
         while batch := result.fetchmany(_BATCH):
             yield from batch
