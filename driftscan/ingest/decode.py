@@ -5,7 +5,7 @@ import hashlib
 import json
 import sqlite3
 import stat
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -131,22 +131,27 @@ def _read_text(stream: IO[bytes], limits: Limits, decoded: Decoded, unit: str = 
     skipped: list[_Skipped] = []
     previous: Record | None = None
     after_damage = False
+    doubtful: dict[Reader, int] = Counter()
     for item in unframed(json_values(stream, limits)):
         if isinstance(item, Prose):
             skipped.append(_Skipped(item.line, "not JSON", is_stray=True))
         elif isinstance(item, Damage):
-            skipped.append(_Skipped(*item))
+            skipped.append(_Skipped(item.line, item.cause))
             after_damage = True
             decoded.beside_damage.update([previous] if previous is not None else [])
         else:
             record = Record(item.data, decoded.name, f"{unit} {item.line}" if item.line else "$", decoded.problems)
-            found = list(_recognised(record, _MAX_WRAPPING))
-            if not found and record:
+            found = list(_recognised(record, 0 if item.is_doubtful else _MAX_WRAPPING))
+            if not found and record and not item.is_doubtful:
                 skipped.append(_Skipped(item.line, _UNKNOWN_RECORD, is_stray=True, value=item.data))
             for reader, previous in found:
                 decoded.records[reader].append(previous)
                 decoded.beside_damage.update([previous] if after_damage else ())
-                after_damage = False
+                after_damage = after_damage and item.is_doubtful
+                doubtful[reader] += item.is_doubtful
+    # What follows a tear is a record, and no field of the torn one, if the file has others of its form.
+    for reader in [reader for reader, count in doubtful.items() if count == len(decoded.records[reader])]:
+        del decoded.records[reader]
     _report(skipped, decoded, unit)
 
 

@@ -14,9 +14,7 @@ def unframed(items: Iterable[Item]) -> Iterator[Item]:
     """Drop the prose that belongs to the frame. A named server-sent event becomes `{"event": name, "data": value}`."""
     title: list[Prose] | None = []
     event, is_logged = None, False
-    for item in items:
-        if isinstance(item, Value | Prose) and (entry := desktop.entry_of(item)):
-            item = entry
+    for item in desktop.with_entries(items):
         if isinstance(item, Value):
             title, is_logged = None, bool(item.prefix.strip())
             is_event = event and item.prefix.strip() == "data:"

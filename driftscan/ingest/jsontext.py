@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, Any, NamedTuple
 
 import msgspec
@@ -27,6 +28,7 @@ class Value(NamedTuple):
     line: int  # 0 for a document that is the whole of a file of several lines
     data: Any
     prefix: str = ""  # what a logger wrote before it
+    is_doubtful: bool = False  # it may be a field of a torn record, and not the record after it
 
 
 class Prose(NamedTuple):
@@ -39,6 +41,7 @@ class Prose(NamedTuple):
 class Damage(NamedTuple):
     line: int
     cause: str
+    opening: str = ""  # of the text that could not be parsed
 
 
 Item = Value | Prose | Damage
@@ -92,6 +95,9 @@ class _Splitter:
             try:
                 value = msgspec.json.decode(line)
             except _NOT_JSON:
+                if _opens_a_dump(lines, index):
+                    yield Prose(number, _text_of(line[:_LONGEST_PREFIX]))
+                    continue
                 end = _end_of_block(lines, index, unclosed)
                 found = self._lenient(b"\n".join(lines[index:end]), number)
                 if if_unclosed and line.rstrip() in (b"{", b"[") and b"" in unclosed:
@@ -110,9 +116,9 @@ class _Splitter:
         opening = _VALUE_START.search(text)
         prefix = text[: opening.start()] if opening else text
         if _UNPRINTABLE.search(prefix):
-            return [Damage(line, JUNK), *self._glued(raw, text, line)]
+            return [Damage(line, JUNK, text[:_LONGEST_PREFIX]), *self._glued(text, line)]
         if _TORN_TAIL.search(prefix[-_LONGEST_PREFIX:]):
-            return [Damage(line, "a piece of a record"), *self._glued(raw, text, line)]
+            return [Damage(line, "a piece of a record", text[:_LONGEST_PREFIX]), *self._glued(text, line)]
         if not opening:
             return [Prose(line, text[:_LONGEST_PREFIX])] if _SEPARATORS.fullmatch(text) is None else []
         return self._run(raw, text, opening.start(), line)
@@ -131,8 +137,9 @@ class _Splitter:
                 opening = text[position : position + _SAME_OPENING] if is_cut else ""
                 return [
                     *kept,
-                    Damage(line + error.lineno - 1, cause),
-                    *self._glued(raw, text[position:], line, opening),
+                    *self._whole_elements(raw, text, position, line),
+                    Damage(line + error.lineno - 1, cause, text[:_LONGEST_PREFIX]),
+                    *self._glued(text[position:], line, opening),
                 ]
             except RecursionError:
                 return [*found, Damage(line, self._too_deep)]
@@ -140,19 +147,31 @@ class _Splitter:
                 return [*found, Damage(line, "JSON that holds too long a number")]
             is_deep = is_deeper(text[position:end].encode(), value, self._depth)
             found.append(Damage(line, self._too_deep) if is_deep else Value(line, value, prefix))
-            position = _SEPARATORS.match(text, end).end()  # type: ignore[union-attr]
+            position = _after_separators(text, end)
         return found
 
-    def _glued(self, raw: bytes, text: str, line: int, opening: str = "") -> list[Value]:
-        """Return the whole record that a writer appended to a damaged one, if it starts with `opening`."""
-        start = _start_of_last_value(text.rstrip())
-        if not start or not text.startswith(opening, start):
-            return []
-        try:
-            value, _ = _parse(text, start)
-        except _NOT_JSON:
-            return []
-        return [Value(line, value)] if value and not is_deeper(raw, value, self._depth) else []
+    def _glued(self, text: str, line: int, opening: str = "") -> list[Value]:
+        """Return the whole records that a writer appended to a damaged one. One with another `opening` is doubtful."""
+        found = []
+        for start in _starts_of_last_values(text.rstrip()):
+            try:
+                value, end = _parse(text, start)
+            except _NOT_JSON:
+                break
+            if start and value and not is_deeper(text[start:end].encode(), value, self._depth):
+                found.append(Value(line, value, is_doubtful=not text.startswith(opening, start)))
+        return found[::-1]
+
+    def _whole_elements(self, raw: bytes, text: str, position: int, line: int) -> list[Value]:
+        """Return the records that an array on one line holds before its damage."""
+        elements: list[Any] = []
+        if text.startswith("[", position) and b"\n" not in raw:
+            position += 1
+            with suppress(*_NOT_JSON):
+                while text.startswith("{", position := _after_separators(text, position)):
+                    element, position = _parse(text, position)
+                    elements.append(element)
+        return [Value(line, elements)] if elements and not is_deeper(raw, elements, self._depth) else []
 
 
 def _text_of(raw: bytes) -> str:
@@ -169,14 +188,30 @@ def _parse(text: str, start: int) -> tuple[Any, int]:
     return value, end
 
 
-def _start_of_last_value(text: str) -> int | None:
-    """Match the closing bracket by reading backwards, since trying each opening one would be quadratic."""
-    depth = 0
-    for token in _BACKWARD_TOKEN.finditer(text[::-1]) if text.endswith(("}", "]")) else ():
+def _after_separators(text: str, start: int) -> int:
+    return _SEPARATORS.match(text, start).end()  # type: ignore[union-attr]
+
+
+def _starts_of_last_values(text: str) -> Iterator[int]:
+    """Match each closing bracket by reading backwards, since trying each opening one would be quadratic."""
+    backwards, depth, edge = text[::-1], 0, 0
+    for token in _BACKWARD_TOKEN.finditer(backwards):
+        if not depth and (token[0] not in ("}", "]") or backwards[edge : token.start()].strip()):
+            return
         depth += (token[0] in ("}", "]")) - (token[0] in ("{", "["))
         if not depth:
-            return len(text) - token.end()
-    return None
+            edge = token.end()
+            yield len(text) - edge
+
+
+def _opens_a_dump(lines: list[bytes], index: int) -> bool:
+    """Tell a line such as `Error: no such file {`, whose bracket the next line shows to open no JSON."""
+    line = lines[index].strip()
+    if not line.endswith((b"{", b"[")) or len(line) == 1 or index + 1 == len(lines):
+        return False
+    first = _text_of(line)
+    opening = _VALUE_START.search(first + _text_of(lines[index + 1][:_LONGEST_PREFIX]))
+    return not (opening and opening.start() < len(first)) and '"' not in first and not _UNPRINTABLE.search(first)
 
 
 def _end_of_block(lines: list[bytes], start: int, unclosed: set[bytes]) -> int:

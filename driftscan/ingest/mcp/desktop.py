@@ -1,13 +1,13 @@
 """Reads Claude Desktop's MCP logs: a text file for each server, and `mcp.log`, which repeats them all."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
 
-from driftscan.ingest.jsontext import Prose, Value
-from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, messages_in
+from driftscan.ingest.jsontext import Damage, Item, Prose, Value
+from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step
 from driftscan.ingest.record import Record, to_text
@@ -23,7 +23,21 @@ _SAME_MOMENT = timedelta(seconds=1)
 _PAUSE_BETWEEN_CONVERSATIONS = timedelta(hours=1)
 
 
-def entry_of(item: Value | Prose) -> Value | None:
+def with_entries(items: Iterable[Item]) -> Iterator[Item]:
+    """Make records of such a log's lines. Between them is a server's stderr, which may hold bad JSON or echo calls."""
+    is_desktop = False
+    for item in items:
+        if isinstance(item, Damage):
+            is_stderr = item.opening and not _MESSAGE.search(item.opening) and "\0" not in item.opening
+            yield from () if is_desktop and is_stderr else (item,)
+        elif entry := _entry_of(item):
+            is_desktop = True
+            yield entry
+        elif not (is_desktop and isinstance(item, Value) and is_traffic(item.data)):
+            yield item
+
+
+def _entry_of(item: Value | Prose) -> Value | None:
     """Return a line of such a log as a record, or None for any other."""
     line = _LINE.match(item.prefix if isinstance(item, Value) else item.text)
     if not line:
