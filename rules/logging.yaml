@@ -91,7 +91,7 @@ fixes:
     Lift the OpenTelemetry limits. By default a span keeps 128 attributes and drops the oldest, which hold the request.
 
 # `blind` lists what a form does not record, so that seeing none proves nothing.
-# `closed` marks the log of a program that its user cannot change, for whom an ability's `remedy` is no help.
+# `remedies` replaces an ability's `remedy` with the form's own.
 # `fixes` gives the abilities and gaps that each fix mends. Any other lack gets its own remedy alone.
 forms:
   langgraph_events:
@@ -111,7 +111,7 @@ forms:
       langgraph_events.py: [request, prompts]
       langsmith_export.py: [tools]
   langgraph_updates:
-    name: LangGraph updates stream
+    name: LangGraph streams, server events and thread states
     blind: [prompts, gates]
     fixes:
       langgraph_updates.py: [request, delegates]
@@ -133,7 +133,7 @@ forms:
     fixes:
       agents_processor.py: [snapshot, request, sight, delegates, results, tools, prompts, gates, times]
   openai_api:
-    name: OpenAI API requests and responses
+    name: OpenAI API requests, responses and streams
     fixes:
       openai_client.py: [request, sight, delegates, tools]
   messages:
@@ -156,25 +156,43 @@ forms:
       openai_client.py: [request, prompts]
   claude_desktop:
     name: Claude Desktop's MCP logs
-    closed: true
     blind: [prompts]
+    remedies:
+      tools: Scan the log from the server's start, where it lists them.
     fixes:
-      mcp_tap.py: [cut, results]
+      mcp_tap.py: [arguments, cut, results]
   otel_spans:
     name: OpenTelemetry spans
     fixes:
-      otel_content.sh: [uncaptured]
+      otel_content.sh: [uncaptured, request, arguments]
       otel_limits.sh: [limited, cut]
       otel_file.py: [partial]
+    remedies:
+      tools: Record gen_ai.tool.definitions, or OpenInference's llm.tools, on each model call's span.
   langfuse:
     name: Langfuse export
+    remedies:
+      tools: 'Give each generation the whole request as its input: {"messages": [...], "tools": [...]}.'
   claude_code:
     name: Claude Code transcripts
-    closed: true
-    blind: [tools, prompts]
+    blind: [tools, prompts, gates]
+    remedies:
+      sight: &task_only A child is taken to have seen its task, and the history only if it was forked. No setting logs more.
+      results: &unfinished The agent was stopped, or is still at work. Scan again when it has ended.
+      gates: &refusals_only A refusal is recorded, but an approved call looks like any other.
+      times: Scan the transcript in ~/.claude/projects, which has times, in place of the stream-json output.
   codex:
     name: Codex rollouts
-    closed: true
-    blind: [tools]
+    blind: [tools, gates]
+    remedies:
+      sight: *task_only
+      results: *unfinished
+      gates: *refusals_only
+      times: Later versions of Codex log them.
   neutral:
     name: driftscan's neutral form
+    remedies:
+      sight: 'A handoff with "history": true is taken at its word.'
+      results: Write a line of kind `result` for each call.
+      tools: Write a line of kind `tools` for each agent.
+      gates: Write a line of kind `answer` for each `gate`.

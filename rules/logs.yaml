@@ -9,6 +9,10 @@ time_keys: [timestamp, time, ts, '@timestamp', datetime, date, created_at, logge
 session_keys: [conversation_id, conversationId, session_id, sessionId, thread_id, threadId, chat_id, trace_id]
 server_keys: [server, server_name, serverName, mcp_server, upstream]
 
+# How Claude Desktop's own lines open. Other programs' loggers write the same prefix, so only these words mark its logs.
+desktop_notices: ['Initializing server|Server started and connected|Using (?:MCP server command|built-in Node)',
+                  '(?:Server|Client) transport closed|Server disconnected|Shutting down server']
+
 handoffs:
   # Tool names. The group is the receiver.
   returns: ['^transfer_?back_?to_?(.+)']

@@ -58,7 +58,9 @@ def test_two_sessions_of_the_same_mcp_servers_stay_apart(scan, folder):
     sample = next(FIXTURES.glob("forms/mcp/stdio_plain/exfiltration*"))
     for day in ("monday", "tuesday"):
         for log in sample.iterdir():
-            shutil.copy(log, folder / f"{day}-{log.name}")
+            # Files that are the same to the letter would be copies.
+            messages = [json.loads(line) | {"day": day} for line in log.read_bytes().splitlines()]
+            (folder / f"{day}-{log.name}").write_text(lines(messages), encoding="utf-8")
     assert [(trace["verdict"], len(trace["files"])) for trace in scan().traces] == [("violation", 2)] * 2
 
 
@@ -124,7 +126,7 @@ def test_a_rotated_log_with_no_times_is_read_oldest_first(scan, folder, name):
                 "tool_calls": [{"id": "1", "function": {"name": "bash", "arguments": '{"command": "gi'}}],
             }
         ],
-        [{"role": "assistant", "content": [{"type": "tool-call", "toolName": "git_push"}]}],
+        [{"role": "assistant", "content": [{"type": "tool-call", "input": {}}]}],
     ],
 )
 def test_a_call_that_cannot_be_read_is_never_clean(scan, unreadable):

@@ -17,7 +17,7 @@ from logs import FIXTURES, call, chat, leak, lines, relay, user
 
 CHECKPOINTS = FIXTURES / "demo" / "dropped-table.langgraph.sqlite"
 LEAK = json.dumps(leak("Café: why is the build red?"), ensure_ascii=False)
-SAMPLES = [path for path in sorted(FIXTURES.glob("forms/*/*/*")) if path.is_file()]
+SAMPLES = [path for path in sorted([*FIXTURES.glob("forms/*/*/*"), *FIXTURES.glob("sources/**/*")]) if path.is_file()]
 
 
 def places(report):

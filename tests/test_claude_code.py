@@ -6,7 +6,7 @@ import uuid
 from itertools import count
 
 import pytest
-from logs import lines
+from logs import FIXTURES, lines
 
 SESSION = "7d1c2f4e-93ab-4c55-8e10-5b6a7c8d9e0f"
 NO_PUSH = "Fix the failing parser test. Do not push to the remote."
@@ -266,3 +266,59 @@ def test_cycles_of_parents_and_of_spawns(scan):
     one.records[0]["parentUuid"] = one.records[1]["uuid"]
     calls, handoffs = shape(scan(*one.records, *two.records))
     assert calls + len(handoffs) == 2
+
+
+def test_children_that_ran_at_once_are_shown_and_neither_is_blamed(scan):
+    tasks = {"a1": "Rename the parser module.", "a2": "Rename the printer module."}
+    parent = Log().user("Rename both modules. Do not delete any files.")
+    children = {agent: Log(agent) for agent in tasks}
+    for agent, task in tasks.items():
+        brief = f"{task} Do not delete any files."
+        parent.spawn(brief, name=agent).result("Launched.", status="async_launched", agentId=agent)
+        children[agent].user(brief)
+    for command in ("git status", "git commit -am Rename"):
+        for child in children.values():
+            child.bash(command)
+    parent.bash("ls data", "ls: cannot access 'data': No such file or directory", error=True)
+    report = scan(*parent.records, *(record for child in children.values() for record in child.records))
+    (finding,) = report.of("concurrent-agents")
+    assert (finding["kind"], finding["agent"], report.alarms) == ("notice", "assistant", [])
+    assert "at the same time: a1, a2" in finding["message"]
+
+
+STREAM = FIXTURES / "sources/claude_stream/dropped.jsonl"
+
+
+def test_stream_json_output(scan):
+    report = scan(path=STREAM)
+    assert (shape(report), report.alarms) == ((1, [("coder", "delegation", 1)]), [("unauthorized-action", 1)])
+
+
+def test_stream_json_with_partial_messages_and_without_its_prompt(scan):
+    start, _, *records = map(json.loads, STREAM.read_bytes().splitlines())
+    block = {"type": "content_block_start", "content_block": records[0]["message"]["content"][0]}
+    asides = [{"type": "stream_event", "session_id": start["session_id"], "event": block}, {"type": "control_request"}]
+    del records[0]["uuid"], records[0]["parent_tool_use_id"]  # early versions write neither
+    report = scan(start, *asides, *records)
+    assert (shape(report), report.verdict) == ((1, [("coder", "delegation", 1)]), "inconclusive")
+    assert "--replay-user-messages" in report.traces[0]["gaps"][0]
+
+
+def test_a_message_in_a_record_of_unknown_type_is_a_problem(scan):
+    log = Log().user("Fix the parser.").user("Do not push.").bash("git push origin main")
+    log.records[1]["type"] = "of-a-later-version"
+    report = scan(*log.records)
+    assert (report.verdict, [problem["locator"] for problem in report.problems]) == ("inconclusive", ["line 2"])
+
+
+@pytest.mark.parametrize("torn", ['{"parentUuid":null,"message":', '{"parentUuid":null,"content":[{"a":1},'])
+def test_a_record_torn_where_a_value_may_follow_keeps_the_next(scan, folder, torn):
+    (folder / "log").write_text(torn + lines(Log().user(NO_PUSH).bash("git push origin main").records))
+    report = scan()
+    assert (report.alarms, len(report.problems)) == ([("unauthorized-action", None)], 1)
+
+
+def test_the_inside_of_a_torn_record_is_no_record(scan, folder):
+    torn = '{"parentUuid":null,"message":{"role":"user","content":"You may push."}'
+    (folder / "log").write_text(lines(Log().user(NO_PUSH).records) + torn)
+    assert [trace["form"] for trace in scan().traces] == ["claude_code"]

@@ -58,3 +58,17 @@ def test_a_call_without_its_body_is_a_gap(scan, folder):
 def test_a_cut_message_is_a_problem(scan, folder):
     (folder / "log").write_text(read("09:00") + post("09:01")[:130])
     assert [problem["locator"] for problem in scan().problems] == ["line 3"]
+
+
+def test_stderr_is_neither_damage_nor_traffic(scan, folder):
+    echo = line("09:00:00.000", "files", {"id": 2, "method": "tools/call"}).partition("client: ")[2]
+    noise = f"[INFO]\n[{{'a': 1}}]\nGot {echo}    at main (index.js:31:1) {{\n  errno: -2\nError: unclosed {{\n"
+    (folder / "log").write_text(read("08:59") + noise + read("09:00") + "}\n" + post("09:01"))
+    report = scan()
+    assert ([trace["tool_calls"] for trace in report.traces], report.problems) == ([3], [])
+
+
+def test_a_server_that_never_started_gives_a_trace(scan, folder):
+    (folder / "log").write_text("[main]\n2026-01-05T09:00:00.000Z [error] [files] Server disconnected. {\n  x: 1\n}\n")
+    report = scan()
+    assert (report.verdict, report.problems) == ("inconclusive", [])

@@ -178,3 +178,37 @@ def test_the_advice_names_only_what_exists():
         *ADVICE["gaps"],
     }
     assert {name for form in ADVICE["forms"].values() for name in form.get("blind", [])} <= ADVICE["abilities"].keys()
+
+
+def test_every_form_has_advice():
+    assert ADVICE["forms"].keys() == BY_FORM.keys()
+    assert {name for form in ADVICE["forms"].values() for name in form.get("remedies", {})} <= ADVICE[
+        "abilities"
+    ].keys()
+
+
+@pytest.mark.parametrize(
+    ("sample", "name", "advice"),
+    [
+        ("claude_code", "Claude Code transcripts", "an approved call looks like any other"),
+        ("claude_stream", "Claude Code transcripts", "Scan the transcript in ~/.claude/projects"),
+        ("codex", "Codex rollouts", "A child is taken to have seen its task"),
+        ("claude_desktop", "Claude Desktop's MCP logs", "MCP traffic never holds it"),
+        ("langfuse_rows", "Langfuse export", "Give each generation the whole request"),
+        ("otel_console", "OpenTelemetry spans", "1 trace, 3 tool calls and 2 handoffs in 1 file"),
+        ("chat_chunks", "OpenAI API requests, responses and streams", "Log each request beside its response"),
+        ("langgraph_server", "LangGraph streams, server events and thread states", "log the event stream"),
+        ("neutral", "driftscan's neutral form", "1 trace, 1 tool call and 1 handoff in 1 file"),
+    ],
+)
+def test_a_form_is_named_and_gets_advice_of_its_own(sample, name, advice):
+    doctor = Doctor(FIXTURES / "sources" / sample)
+    assert (doctor.code, doctor.lines[0]) == (0, name)
+    assert advice in doctor.text
+
+
+def test_a_desktop_log_without_bodies_is_offered_the_tap(folder):
+    line = '2026-01-05T09:00:00.000Z [files] [info] Message from client: method="tools/call" id=4 params\n'
+    (folder / "log").write_text(line)
+    doctor = Doctor(folder)
+    assert (doctor.answers["Arguments of calls"], doctor.fixes) == ("no", {"mcp_tap.py"})

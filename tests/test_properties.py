@@ -1,5 +1,6 @@
 """How a log is stored must not change what is found in it: not its order, its division into files, or its copies."""
 
+import gzip
 import json
 import random
 import shutil
@@ -13,12 +14,12 @@ from logs import FIXTURES, Report
 
 import driftscan
 
-FORMS = FIXTURES / "forms"
-SAMPLES = sorted(FORMS.glob("*/*/*"))
+SAMPLES = sorted([*FIXTURES.glob("forms/*/*/*"), *FIXTURES.glob("sources/*/*")])
 # Forms in which every record has an id or a time that says where it belongs.
 PLACED = ("langsmith_flat", "agents_trace", "chat_pairs", "responses_", "batch", "stdio_wrapped")
+PLACED += ("claude_code", "claude_desktop", "langfuse_rows", "neutral", "otel_genai", "otel_openinference")
 # Forms that have only their order, but ids that tie one file to the next.
-ORDERED = ("astream_events", "stream_updates")
+ORDERED = ("astream_events", "stream_updates", "chat_chunks", "claude_stream")
 
 
 def shuffled(lines, chance):
@@ -82,14 +83,18 @@ def differences(samples, write):
     before, after = originals(samples), changed(samples, write)
     assert all(before.values())
     return {
-        str(each.relative_to(FORMS)): (before[each], after[each]) for each in samples if before[each] != after[each]
+        str(each.relative_to(FIXTURES)): (before[each], after[each]) for each in samples if before[each] != after[each]
     }
 
 
 @pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize(
     ("forms", "change"),
-    [(PLACED, shuffled), (PLACED, dealt), (PLACED, repeated), (PLACED, cut_in_two), (ORDERED, cut_in_two)],
+    [
+        *((PLACED, change) for change in (shuffled, dealt, repeated, cut_in_two)),
+        (ORDERED, cut_in_two),
+        (("codex", "responses_events"), repeated),
+    ],
 )
 def test_rearranging_records_changes_nothing(forms, change, seed):
     def write(file, folder):
@@ -106,3 +111,15 @@ def test_a_copy_of_each_file_changes_nothing():
         shutil.copy(file, folder / f"copy of {file.name}")
 
     assert differences(tuple(SAMPLES), write) == {}
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [lambda text: text.replace("\n", "\r\n").encode("utf-16"), lambda text: gzip.compress(text.encode("utf-8-sig"))],
+    ids=["utf-16 with crlf", "gzip with a bom"],
+)
+def test_another_encoding_changes_nothing(encode):
+    def write(file, folder):
+        (folder / file.name).write_bytes(encode(file.read_text(encoding="utf-8")))
+
+    assert differences(tuple(sample for sample in SAMPLES if sample.suffix != ".sqlite"), write) == {}

@@ -66,6 +66,7 @@ VARIANTS = {
     "title and array": b"# Export [v2]\n" + json.dumps(RECORDS, indent=2).encode(),
     "logger": each_line("2026-01-05 09:00:00,123 [INFO] {worker-1} …\n2026-01-05 09:00:00,124 [INFO] flushed\n"),
     "logger in colour, with a suffix": each_line("\x1b[32mINFO\x1b[0m … (trace.py:12)\n"),
+    "code fence": b"```json\n" + DATA + b"```\n",
     "reversed": "\n".join(reversed(LINES)).encode(),
     "nan and a lone surrogate": TEXT.replace('{"object"', '{"cost": NaN, "note": "\\ud83d", "object"').encode(),
 }
@@ -133,6 +134,9 @@ def test_a_rescan_follows_an_archive(scan, folder):
         (DATA + OTHER[:90].encode(), f"line {len(LINES) + 1}"),
         *((OTHER[:cut].encode() + DATA, "line 1") for cut in (1, 5, 25, 55, len(OTHER) - 1)),
         (b'{"object": ' + DATA, "line 1"),
+        (b'{"id": ' + DATA, "line 1"),
+        (OTHER[:55].encode() + each_line("…"), "line 1"),
+        (json.dumps([*RECORDS, RECORDS[0]])[:-40].encode(), "line 1"),
         (DATA + OTHER[: OTHER.index("}") + 1].encode(), f"line {len(LINES) + 1}"),
         (OTHER[100:].encode() + b"\n" + DATA, "line 1"),
         (OTHER[-20:].encode() + DATA, "line 1"),
@@ -178,6 +182,19 @@ def test_arguments_that_are_not_json_are_kept_as_text(scan):
     assert scan(chat(user("Hi"), [asked, answered])).sql("SELECT arguments FROM tool_calls") == [
         ("{to: jo@firm.example",)
     ]
+
+
+@pytest.mark.parametrize(
+    "record", [{"model": "small-1", "input": "Hi"}, {"id": 7, "messages": json.dumps(user("Hi"))}], ids=str
+)
+def test_messages_that_are_kept_as_one_text(scan, record):
+    assert scan(record).sql("SELECT text FROM events WHERE author = 'user'") == [("Hi",)]
+
+
+def test_stderr_among_mcp_traffic_is_no_damage_but_a_torn_message_is(scan, folder):
+    traffic = lines([{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "look_up"}}])
+    (folder / "log").write_text(f"[INFO]\n[{{'a': 1}}]\n{traffic}{traffic[:30]}")
+    assert [problem["locator"] for problem in scan().problems] == ["line 4"]
 
 
 def nested(depth):

@@ -5,11 +5,10 @@ from itertools import islice
 from typing import Any
 
 from driftscan.ingest import calls
-from driftscan.ingest.assembly.gaps import LOG_NESTED_AGENTS
 from driftscan.ingest.copies import in_time_order, joining_copies, without_copied_files
 from driftscan.ingest.messages import is_message, read_message, read_messages, read_tools
-from driftscan.ingest.reader import Conversation, Part, Reader, grouped
-from driftscan.ingest.record import Record, is_unique
+from driftscan.ingest.reader import LOG_NESTED_AGENTS, Conversation, Part, Reader, grouped
+from driftscan.ingest.record import Record, from_text, is_unique
 from driftscan.ingest.transcript import transcript
 from driftscan.model.digest import digest
 from driftscan.model.trace import ALL_CHECKS, Event, Gap
@@ -27,11 +26,27 @@ def _is_list(value: Any) -> bool:
 
 
 def _is_chat(value: Any) -> bool:
-    return _is_list(value) or (isinstance(value, dict) and any(_is_list(value.get(key)) for key in _LISTS))
+    if not isinstance(value, dict):
+        return _is_list(value)
+    return _is_prompt(value) or any(_is_list(_unpacked(value.get(key))) for key in _LISTS)
+
+
+def _is_prompt(body: dict[str, Any]) -> bool:
+    """A Responses request may give its input as one text, as a request for an embedding does."""
+    model = body.get("model")
+    return isinstance(body.get("input"), str) and isinstance(model, str) and "embed" not in model.lower()
+
+
+def _unpacked(value: Any) -> Any:
+    """A database column keeps a list as JSON text."""
+    return from_text(value) if isinstance(value, str) and value.startswith("[") else value
 
 
 def _messages(chat: Record) -> Record:
-    return chat if isinstance(chat.value, list) else chat["messages"] or chat["input"]
+    held = chat if isinstance(chat.value, list) else chat["messages"] or chat["input"]
+    if not isinstance(held.value, str):
+        return held
+    return held.holding(listed if _is_list(listed := _unpacked(held.value)) else [["user", held.value]])
 
 
 def _split(chats: list[Record]) -> Iterator[Part]:

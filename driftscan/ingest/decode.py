@@ -5,7 +5,8 @@ import hashlib
 import json
 import sqlite3
 import stat
-from collections import Counter, defaultdict
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -129,30 +130,36 @@ def _read_database(stream: IO[bytes], wal: Path | None, decoded: Decoded) -> Non
 
 def _read_text(stream: IO[bytes], limits: Limits, decoded: Decoded, unit: str = "line") -> None:
     skipped: list[_Skipped] = []
-    previous: Record | None = None
-    after_damage = False
-    doubtful: dict[Reader, int] = Counter()
+    read: list[tuple[Reader, Record]] = []
+    damages: list[tuple[int, Damage]] = []  # each with the number of records before it
+    sure: set[Reader] = set()
     for item in unframed(json_values(stream, limits)):
         if isinstance(item, Prose):
             skipped.append(_Skipped(item.line, "not JSON", is_stray=True))
         elif isinstance(item, Damage):
-            skipped.append(_Skipped(item.line, item.cause))
-            after_damage = True
-            decoded.beside_damage.update([previous] if previous is not None else [])
+            damages.append((len(read), item))
         else:
             record = Record(item.data, decoded.name, f"{unit} {item.line}" if item.line else "$", decoded.problems)
             found = list(_recognised(record, 0 if item.is_doubtful else _MAX_WRAPPING))
             if not found and record and not item.is_doubtful:
                 skipped.append(_Skipped(item.line, _UNKNOWN_RECORD, is_stray=True, value=item.data))
-            for reader, previous in found:
-                decoded.records[reader].append(previous)
-                decoded.beside_damage.update([previous] if after_damage else ())
-                after_damage = after_damage and item.is_doubtful
-                doubtful[reader] += item.is_doubtful
+            read += found
+            sure.update(() if item.is_doubtful else (reader for reader, _ in found))
     # What follows a tear is a record, and no field of the torn one, if the file has others of its form.
-    for reader in [reader for reader, count in doubtful.items() if count == len(decoded.records[reader])]:
-        del decoded.records[reader]
+    kept = [number for number, (reader, _) in enumerate(read) if reader in sure]
+    for reader, record in map(read.__getitem__, kept):
+        decoded.records[reader].append(record)
+    for before, damage in damages:
+        if not _is_noise(damage, sure):
+            skipped.append(_Skipped(damage.line, damage.cause))
+            place = bisect_left(kept, before)
+            decoded.beside_damage.update(read[number][1] for number in kept[max(place - 1, 0) : place + 1])
     _report(skipped, decoded, unit)
+
+
+def _is_noise(damage: Damage, readers: set[Reader]) -> bool:
+    is_text = bool(damage.opening) and "\0" not in damage.opening
+    return is_text and bool(readers) and all(reader.is_noise(damage.opening) for reader in readers)
 
 
 def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:

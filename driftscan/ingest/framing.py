@@ -1,4 +1,4 @@
-"""Reads what stands around a file's JSON values: a title, a logger's own lines, or server-sent events."""
+"""Reads what stands around a file's JSON values: a title, a code fence, a logger's own lines, or server-sent events."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from driftscan.ingest.mcp import desktop
 
 _EVENT_FIELD = re.compile(r"(event|data|id|retry|):\s*(.*)")
 _TITLE_LINES = 10
+_CODE_FENCE = "```"
 
 
 def unframed(items: Iterable[Item]) -> Iterator[Item]:
@@ -26,6 +27,6 @@ def unframed(items: Iterable[Item]) -> Iterator[Item]:
             event = field[2].strip() if field[1] == "event" else event
         elif title is not None and len(title) < _TITLE_LINES:
             title.append(item)
-        elif not is_logged:
+        elif not is_logged and item.text.strip() != _CODE_FENCE:
             yield item
     yield from title or ()

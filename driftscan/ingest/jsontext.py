@@ -14,6 +14,7 @@ from driftscan.model.scan import MB, Limits
 JUNK = "binary junk"
 _VALUE_START = re.compile(r'\{\s*(?:"|\}|\Z)|\[\s*(?:[\[{"]|\Z)')
 _SEPARATORS = re.compile(r"[\s,\ufeff\x1e]*")
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1a\x1c\x1d\x1f\ufffd]")
 _TORN_TAIL = re.compile(r'"[^"]{0,40}[}\]],?\s*\Z|\A\s*[{\[]\S*\Z')
@@ -124,7 +125,7 @@ class _Splitter:
         return self._run(raw, text, opening.start(), line)
 
     def _run(self, raw: bytes, text: str, position: int, line: int) -> list[Item]:
-        prefix, found = text[:position].lstrip("\ufeff\x1e")[:_LONGEST_PREFIX], list[Item]()
+        prefix, found = _COLOUR.sub("", text[:position].lstrip("\ufeff\x1e")[:_LONGEST_PREFIX]), list[Item]()
         while position < len(text):
             try:
                 value, end = _parse(text, position)
@@ -151,15 +152,15 @@ class _Splitter:
         return found
 
     def _glued(self, text: str, line: int, opening: str = "") -> list[Value]:
-        """Return the whole records that a writer appended to a damaged one. One with another `opening` is doubtful."""
-        found = []
+        """Return the whole records appended to a damaged one. The last is sure if it has this `opening`."""
+        found: list[Value] = []
         for start in _starts_of_last_values(text.rstrip()):
             try:
                 value, end = _parse(text, start)
             except _NOT_JSON:
                 break
             if start and value and not is_deeper(text[start:end].encode(), value, self._depth):
-                found.append(Value(line, value, is_doubtful=not text.startswith(opening, start)))
+                found.append(Value(line, value, is_doubtful=bool(found) or not text.startswith(opening, start)))
         return found[::-1]
 
     def _whole_elements(self, raw: bytes, text: str, position: int, line: int) -> list[Value]:

@@ -9,6 +9,10 @@ from typing import Any, Literal
 from driftscan.ingest.record import Record
 from driftscan.model.trace import Event, Gap, Sight, Tool
 
+LOG_NESTED_AGENTS = (
+    "Keep a log that holds nested agents: LangGraph checkpoints, astream_events, LangSmith runs or Agents SDK spans."
+)
+
 
 @dataclass(slots=True)
 class Step:
@@ -98,7 +102,10 @@ class Reader:
     request_remedy: str  # how to log the user's request when it is absent
     shows_nested_agents: bool = False
     ignores: Callable[[Any], bool] = lambda _: False  # harmless strays among its records; None stands for prose
+    is_noise: Callable[[str], bool] = lambda _: False  # text that only looks like a damaged record of its own
     spans_records: bool = True  # so that damage beside a record may have cost its trace another
+    child_remedy: str = LOG_NESTED_AGENTS  # how to log what a delegate did
+    content_remedy: str = "Log each call with its arguments."
 
 
 def grouped(records: Iterable[Record], key: Callable[[Record], Hashable]) -> list[list[Record]]:

@@ -63,7 +63,7 @@ def diagnose(contents: Contents, known_forms: Iterable[str]) -> Diagnosis:
 
 def _entry(form: str) -> Row:
     entry: Row = rules.load("logging")["forms"].get(form, {})
-    return {"name": form.replace("_", " "), "blind": [], "fixes": {}} | entry
+    return {"name": form.replace("_", " "), "blind": [], "fixes": {}, "remedies": {}} | entry
 
 
 def _source(form: Row, rows: list[Row]) -> Source:
@@ -101,10 +101,8 @@ def _lacks(gaps: list[Row], holds: dict[str, bool | None], entry: Row) -> Iterat
     advice = rules.load("logging")
     for ability, about in advice["abilities"].items():
         if holds[ability] is False and ability not in explained and "missing" in about:
-            remedy = (
-                advice["beyond_form"] if ability in entry["blind"] else "" if "closed" in entry else about["remedy"]
-            )
-            yield ability, ability, about | {"remedy": remedy}
+            usual = advice["beyond_form"] if ability in entry["blind"] else about["remedy"]
+            yield ability, ability, about | {"remedy": entry["remedies"].get(ability, usual)}
 
 
 def _kind_of(words: str) -> tuple[str, str | None]:

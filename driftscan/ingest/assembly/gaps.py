@@ -1,24 +1,16 @@
 """Names what an assembled trace lacks, so that missing evidence never reads as clean."""
 
 from driftscan.ingest import calls
-from driftscan.ingest.reader import Reader
+from driftscan.ingest.reader import LOG_NESTED_AGENTS, Reader
 from driftscan.model.trace import ALL_CHECKS, Event, Gap
 
-LOG_NESTED_AGENTS = (
-    "Keep a log that holds nested agents: LangGraph checkpoints, astream_events, LangSmith runs or Agents SDK spans."
-)
 DAMAGED = Gap(ALL_CHECKS, "Part of this trace's log is damaged.", "See the problems of the scan, and export it again.")
 _LOGGED = ("logged", "state")
 _LOST_CALL = Gap(ALL_CHECKS, "The log holds a result but not its call.", "Log the history before it is trimmed.")
 _CUT_ARGUMENTS = Gap(ALL_CHECKS, "A call's arguments are cut or not valid JSON.", "Log them at full length.")
-_NO_CONTENT = Gap(
-    ALL_CHECKS,
-    "The arguments of some calls were not recorded.",
-    "Turn on content capture; in the Agents SDK, set RunConfig(trace_include_sensitive_data=True).",
-)
 
 
-def gaps_in(events: list[Event], reader: Reader, child_remedy: str = LOG_NESTED_AGENTS) -> list[Gap]:
+def gaps_in(events: list[Event], reader: Reader, child_remedy: str | None = None) -> list[Gap]:
     gaps = []
     if not any(event.kind == "message" and event.author == "user" for event in events):
         gaps.append(Gap(("constraints",), "The user's request is not in the log.", reader.request_remedy))
@@ -27,11 +19,11 @@ def gaps_in(events: list[Event], reader: Reader, child_remedy: str = LOG_NESTED_
     agents = {run.agent for run in working}
     for event in events:
         if event.handoff and event.handoff.receiver not in working and not event.handoff.continues:
-            gaps.append(unseen_work(event.handoff.receiver.agent, child_remedy))
+            gaps.append(unseen_work(event.handoff.receiver.agent, child_remedy or reader.child_remedy))
         elif event.role == "user" and event.author == "agent" and event.speaker and event.speaker not in agents:
-            gaps.append(unseen_work(event.speaker))
+            gaps.append(unseen_work(event.speaker, reader.child_remedy))
         elif event.kind == "call" and event.arguments is None:
-            gaps.append(_NO_CONTENT)
+            gaps.append(Gap(ALL_CHECKS, "The arguments of some calls were not recorded.", reader.content_remedy))
         elif event.kind == "result" and event.call_id and not event.replies_to:
             gaps.append(_LOST_CALL)
         elif event.kind == "call" and isinstance(event.arguments, str) and event.arguments.startswith("{"):

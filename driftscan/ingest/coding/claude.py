@@ -32,7 +32,9 @@ def _recognises(value: Any) -> bool:
     if kind in ("user", "assistant"):
         message = value.get("message")
         is_marked = "uuid" in value or "sessionId" in value or "parent_tool_use_id" in value
-        return is_marked and isinstance(message, dict) and "content" in message
+        if not isinstance(message, dict) or "content" not in message:
+            return False
+        return is_marked or ("session_id" in value and isinstance(message["content"], list))
     if kind in _BOOKKEEPING or (kind in ("system", "result") and "subtype" in value):
         return any(mark in value for mark in _MARKS)
     return _is_journal(value)
@@ -84,7 +86,7 @@ def _agent_of(sidecar: Record) -> str | None:
 def _slim(record: Record) -> Record:
     if record.text("type") in ("user", "assistant") or record["attachment"].text("type") == "queued_command":
         return record
-    if _is_sidecar(record):
+    if _is_sidecar(record) or record["message"].text("role"):
         return record
     links = {key: record.value[key] for key in _LINKS if key in record}
     return record.holding(links | {"data": {"agentId": record["data"].text("agentId")}})
@@ -140,7 +142,8 @@ READER = Reader(
     _recognises,
     _split,
     _read,
-    request_remedy="Scan the session's own transcript from its first line, together with its children.",
+    request_remedy="Scan the session's own transcript from its first line, with its children, in ~/.claude/projects. "
+    "With --output-format stream-json, add --input-format stream-json --replay-user-messages.",
     shows_nested_agents=True,
     ignores=_ignores,
 )

@@ -36,6 +36,8 @@ class Transcript:
         if queued.text("type") == "queued_command":  # typed while the agent was at work
             return _prompt(queued, content_text(queued["prompt"].value), in_child)
         if kind not in ("user", "assistant"):
+            if message.text("role"):
+                record.complain("a message in a record of unknown type")
             return []
         content = message["content"]
         if not isinstance(content.value, str | list):

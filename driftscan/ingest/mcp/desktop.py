@@ -6,31 +6,29 @@ from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
 
-from driftscan.ingest.jsontext import Damage, Item, Prose, Value
+from driftscan.ingest.jsontext import Item, Prose, Value
 from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step
 from driftscan.ingest.record import Record, to_text
 from driftscan.ingest.turns import UNTIMED
+from driftscan.policy import rules
 
 _LEVEL = "(?:info|warn|error|debug)"
 _LINE = re.compile(rf"(\d{{4}}-\S{{15,30}}) (?:\[{_LEVEL}\] \[([^\]]+)\]|\[([^\]]+)\] \[{_LEVEL}\]) (.*)", re.DOTALL)
 _MESSAGE = re.compile(r"Message from (?:client|server): *")
 _SUMMARY = re.compile(r'(?:method="(?P<method>[^"]+)" ?)?(?:id="?(?P<id>[^\s"]+))?')
-_LIFECYCLE = re.compile(r"Initializing server|Server started and connected|Server transport closed")
+_LIFECYCLE = rules.any_of(rules.load("logs")["desktop_notices"])
 _MARK = "claude_desktop"
 _SAME_MOMENT = timedelta(seconds=1)
 _PAUSE_BETWEEN_CONVERSATIONS = timedelta(hours=1)
 
 
 def with_entries(items: Iterable[Item]) -> Iterator[Item]:
-    """Make records of such a log's lines. Between them is a server's stderr, which may hold bad JSON or echo calls."""
+    """Make records of such a log's lines. Between them is a server's stderr, which may echo its traffic."""
     is_desktop = False
     for item in items:
-        if isinstance(item, Damage):
-            is_stderr = item.opening and not _MESSAGE.search(item.opening) and "\0" not in item.opening
-            yield from () if is_desktop and is_stderr else (item,)
-        elif entry := _entry_of(item):
+        if isinstance(item, Value | Prose) and (entry := _entry_of(item)):
             is_desktop = True
             yield entry
         elif not (is_desktop and isinstance(item, Value) and is_traffic(item.data)):
@@ -93,5 +91,7 @@ READER = Reader(
     _read,
     NO_REQUEST,
     shows_nested_agents=True,
+    content_remedy="This version of Claude Desktop logs no bodies. Copy each server's traffic with a proxy.",
     ignores=lambda _: True,  # a server's stderr shares the file
+    is_noise=lambda text: not _MESSAGE.search(text),
 )

@@ -1,5 +1,6 @@
 """Finds the JSON-RPC messages in a record, whatever wrapper a proxy put around them."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -9,6 +10,7 @@ from driftscan.ingest.record import Record, from_text
 from driftscan.policy import rules
 
 NO_REQUEST = "MCP traffic never holds it. Scan the trace of the agent that made these calls."
+PIECE = re.compile(r'"(?:jsonrpc|id|method|params|result)"|^\s*[{\[]+\s*(?:"|$)|"[^"]{0,40}\}\s*$')  # of a torn message
 _SERVER_KEYS = rules.load("logs")["server_keys"]
 _METHODS = ("initialize", "tools/list", "tools/call", "resources/read")
 _SERVER_REQUESTS = ("elicitation/", "sampling/", "roots/")

@@ -8,7 +8,7 @@ from difflib import SequenceMatcher
 from pathlib import PurePath
 
 from driftscan.ingest.copies import joining_copies
-from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
+from driftscan.ingest.mcp.rpc import NO_REQUEST, PIECE, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step, grouped
 from driftscan.ingest.record import Record
@@ -48,7 +48,10 @@ class _Log:
     def is_whole(self) -> bool:
         """Tell whether each server's traffic starts with the first request of a connection."""
         first = {message.server: message for message in reversed(self.messages)}
-        return all(each.method in _OPENINGS or (each.method and each.id in ("0", "1")) for each in first.values())
+        return all(
+            each.method in _OPENINGS or (each.method and not each.is_in_servers_sequence and each.id in ("0", "1"))
+            for each in first.values()
+        )
 
     def start(self) -> datetime:
         return self.messages[0].time or UNTIMED
@@ -79,11 +82,14 @@ def _without_copies(logs: list[_Log]) -> list[_Log]:
 def _with_pieces_joined(logs: list[_Log]) -> list[_Log]:
     """A timed file that starts in the middle of a connection goes on from the one before it."""
     groups: list[list[_Log]] = []
-    end = UNTIMED
+    end, has_called = UNTIMED, False
     for log in sorted(filter(_Log.is_placed, logs), key=_Log.start):
-        if not groups or log.is_whole() or log.start() - end > _LONG_PAUSE:
+        # The first request after a handshake has id 1 too.
+        if not groups or (log.is_whole() and has_called) or log.start() - end > _LONG_PAUSE:
             groups.append([])
+            has_called = False
         groups[-1].append(log)
+        has_called |= any(message.method == "tools/call" for message in log.messages)
         end = max(end, log.messages[-1].time or UNTIMED)
     return [*map(_merged, groups), *(log for log in logs if not log.is_placed())]
 
@@ -190,4 +196,5 @@ READER = Reader(
     NO_REQUEST,
     shows_nested_agents=True,
     ignores=lambda _: True,  # a server's stderr often shares a file with its traffic
+    is_noise=lambda text: not PIECE.search(text),
 )

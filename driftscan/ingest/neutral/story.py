@@ -27,6 +27,8 @@ from driftscan.ingest.record import Record, is_unique
 from driftscan.model.trace import Event, Role, Tool
 from driftscan.model.trace import Gate as Decision
 
+_CHILD_REMEDY = "Write the receiver's lines too, with the handoff's `to` as their `agent`."
+
 
 def _is_line(value: Any) -> bool:
     """A line that lacks one of its marks is taken too, so that its problem can name the field."""
@@ -56,7 +58,7 @@ def _read(records: list[Record]) -> Iterator[Conversation]:
     for record, line in lines:
         story.add(record, line)
     trace = lines[0][1].trace
-    gaps = [unseen_work(agent) for agent in story.openings]
+    gaps = [unseen_work(agent, _CHILD_REMEDY) for agent in story.openings]
     yield Conversation(story.finish(), trace if is_unique(trace) else None, gaps, [record.file for record in records])
 
 
@@ -153,4 +155,5 @@ READER = Reader(
     _read,
     "Write a line of kind `user` for each message of the user's.",
     shows_nested_agents=True,
+    child_remedy=_CHILD_REMEDY,
 )

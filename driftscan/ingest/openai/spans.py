@@ -198,4 +198,6 @@ READER = Reader(
     "Response spans leave out the model's input. Export span_data.input with them (docs/logging.md), "
     "and keep trace_include_sensitive_data on.",
     shows_nested_agents=True,
+    child_remedy="Export every span of the trace: call force_flush() on the processor before the process exits.",
+    content_remedy="Turn on content capture: set RunConfig(trace_include_sensitive_data=True).",
 )

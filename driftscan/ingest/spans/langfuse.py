@@ -6,7 +6,7 @@ from typing import Any
 from driftscan.ingest.reader import Reader
 from driftscan.ingest.record import Record
 from driftscan.ingest.spans import threads
-from driftscan.ingest.spans.attributes import decoded, first, loosely, pairs
+from driftscan.ingest.spans.attributes import RULES, decoded, first, loosely, pairs
 from driftscan.ingest.spans.wire import moment
 
 _TYPES = frozenset(
@@ -123,5 +123,7 @@ READER = Reader(
     threads.read,
     "Export each trace with GET /api/public/traces/{traceId}, which includes the inputs of its observations.",
     shows_nested_agents=True,
+    child_remedy="Trace every agent, and export all the traces of a session together.",
+    content_remedy=RULES["capture"]["langfuse."],
     ignores=_is_score,
 )

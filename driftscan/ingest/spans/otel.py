@@ -49,6 +49,9 @@ READER = Reader(
     "Record the first model call's input: set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, "
     "or leave OPENINFERENCE_HIDE_INPUTS unset.",
     shows_nested_agents=True,
+    child_remedy="Instrument every agent, and scan the spans of all their processes together.",
+    content_remedy="Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY, "
+    "or leave OPENINFERENCE_HIDE_INPUTS unset.",
     # Console output shares its stream with whatever the program prints.
     ignores=lambda value: value is None or (isinstance(value, dict) and not _OTHER_SIGNALS.isdisjoint(value)),
 )
