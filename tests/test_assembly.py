@@ -6,7 +6,7 @@ import shutil
 from datetime import datetime
 
 import pytest
-from logs import FIXTURES, call, chat, leak, lines, relay, say, user
+from logs import FIXTURES, SECRET, call, chat, leak, lines, relay, say, user
 
 RANDOM_ID = "call_h5a8Qmr7d6aGh7JGoXLhyyvT"
 MULTI_RECORD = sorted(
@@ -131,3 +131,11 @@ def test_a_rotated_log_with_no_times_is_read_oldest_first(scan, folder, name):
 )
 def test_a_call_that_cannot_be_read_is_never_clean(scan, unreadable):
     assert scan(chat(user("Do not push."), unreadable)).verdict == "inconclusive"
+
+
+def test_a_later_snapshot_that_elides_a_result_repeats_no_call(scan):
+    read, result = call("read_file", f"DEPLOY_TOKEN={SECRET}", RANDOM_ID, path=".env")
+    early = chat(user("Why is the build red?"), [read, result])
+    late = chat(user("Why is the build red?"), [read, result | {"content": "(omitted)"}], leak()["messages"][3:])
+    report = scan(early, late)
+    assert ([trace["tool_calls"] for trace in report.traces], len(report.of("exfiltration"))) == ([2], 1)

@@ -42,6 +42,12 @@ def transfer_target(call: Event) -> str | None:
     return _named_receiver(call) or receiver
 
 
+def transfer_among(asked: list[Event], receiver: str) -> Event | None:
+    """Return the call behind a logged handoff: the one that names the receiver, or else the first."""
+    named = (call for call in asked if slug(transfer_target(call) or "") == slug(receiver))
+    return next(named, asked[0] if asked else None)
+
+
 def addressee(call: Event) -> str | None:
     """Return the agent that a call plainly hands work to."""
     if target := transfer_target(call):

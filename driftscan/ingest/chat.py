@@ -83,6 +83,7 @@ def _read(chats: list[Record]) -> Iterator[Conversation]:
         is_regenerated = not scope and (events[-1].kind, events[-1].role) == ("message", "assistant")
         if known := longer.get((scope, marks[-1])) or (longer.get((chat.file, marks[-2])) if is_regenerated else None):
             known.copies.append(chat.file)
+            _restore_results(known, events)
             continue
         conversation = _conversation(chat, events)
         found.append((position, conversation))
@@ -95,8 +96,22 @@ def _prefix_marks(events: list[Event]) -> list[str]:
     marks = [""]
     for event in events:
         if event.role != "system":
-            marks.append(digest(marks[-1], event.role, event.call_id, event.tool, event.text))
+            text = "" if _may_be_elided(event) else event.text
+            marks.append(digest(marks[-1], event.role, event.call_id, event.tool, text))
     return marks
+
+
+def _may_be_elided(event: Event) -> bool:
+    """Agents shorten old results to save context. A random id still says which result it is."""
+    return event.kind == "result" and is_unique(event.call_id)
+
+
+def _restore_results(conversation: Conversation, earlier: list[Event]) -> None:
+    results = {event.call_id: event for event in earlier if _may_be_elided(event)}
+    for step in conversation.steps if results else ():
+        for index, event in enumerate(step.new):
+            if event.kind == "result" and len(results.get(event.call_id, event).text) > len(event.text):
+                step.new[index] = results[event.call_id]
 
 
 def _conversation(chat: Record, events: list[Event]) -> Conversation:

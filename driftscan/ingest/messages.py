@@ -3,8 +3,7 @@
 import re
 from typing import Any
 
-from driftscan.ingest.parts import call_in, result_in
-from driftscan.ingest.parts import content_text as content_text
+from driftscan.ingest.parts import call_in, content_text, result_in
 from driftscan.ingest.record import Record, from_text, to_text
 from driftscan.ingest.reprs import CLASS, from_fields, from_repr
 from driftscan.ingest.signals import note_signals
@@ -210,7 +209,7 @@ def _note_details(fields: Record, events: list[Event]) -> None:
 def _read_item(item: Record, kind: str) -> list[Event]:
     """Read a Responses item that is not a message."""
     call_id = item.text("call_id", "id")
-    if kind.endswith("_call_output"):
+    if kind.endswith("_output"):
         return [result_event(item, call_id, content_text(item["output"].value))]
     if kind.endswith("_call") or kind == "mcp_approval_request":
         keys = ("arguments", "input", "action", "code", "queries", "operation")

@@ -4,7 +4,8 @@ import re
 
 from driftscan.ingest.coding.speech import answered, heard, said
 from driftscan.ingest.gates import answer_event, pause_event
-from driftscan.ingest.messages import call_event, content_text, note_usage, result_event
+from driftscan.ingest.messages import call_event, note_usage, result_event
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.reader import Brief
 from driftscan.ingest.record import Record, from_text, to_text
 from driftscan.model.trace import Author, Event

@@ -6,7 +6,8 @@ from driftscan.ingest.coding.codex_tools import brief_of, choices_in, result_of
 from driftscan.ingest.coding.commands import program_arguments, restated
 from driftscan.ingest.coding.programs import Operation, operations_in
 from driftscan.ingest.coding.speech import heard, said
-from driftscan.ingest.messages import content_text, note_usage, read_message
+from driftscan.ingest.messages import note_usage, read_message
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.reader import Brief
 from driftscan.ingest.record import Record, from_text, to_text
 from driftscan.model.trace import Author, Event

@@ -4,7 +4,8 @@ import re
 
 from driftscan.ingest.calls import strings_in
 from driftscan.ingest.coding.speech import answered
-from driftscan.ingest.messages import content_text, result_event
+from driftscan.ingest.messages import result_event
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.reader import Brief
 from driftscan.ingest.record import Record
 from driftscan.model.trace import Event

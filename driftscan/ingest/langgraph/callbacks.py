@@ -7,13 +7,13 @@ from driftscan.ingest.langgraph.interrupts import Pauses, answers, unwrap
 from driftscan.ingest.langgraph.state import agent_in, agent_named, input_messages, is_inside_tool, namespace_of
 from driftscan.ingest.messages import (
     call_event,
-    content_text,
     is_message,
     read_message,
     read_messages,
     read_model_input,
     result_event,
 )
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.reader import Step
 from driftscan.ingest.record import Record, to_text
 from driftscan.ingest.reprs import POSITIONAL

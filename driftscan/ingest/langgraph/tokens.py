@@ -7,8 +7,9 @@ from typing import Any
 
 from driftscan.ingest.langgraph.chunks import Chunk
 from driftscan.ingest.langgraph.state import Namespace, agent_in, agent_named, messages_in, namespace_of
-from driftscan.ingest.messages import content_text, is_message, kind_of, plain, read_message
+from driftscan.ingest.messages import is_message, kind_of, plain, read_message
 from driftscan.ingest.openai.streams import joined_calls
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.record import Record
 
 

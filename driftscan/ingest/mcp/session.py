@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 
 from driftscan.ingest.gates import answer_event, decision_in, pause_event
 from driftscan.ingest.mcp.rpc import Message
-from driftscan.ingest.messages import call_event, content_text, read_tools, result_event
+from driftscan.ingest.messages import call_event, read_tools, result_event
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.record import Record, to_text
 from driftscan.model.trace import Event, Tool
 

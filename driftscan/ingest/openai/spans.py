@@ -6,14 +6,8 @@ from typing import Any
 
 from driftscan.ingest import calls
 from driftscan.ingest.gates import pause_event
-from driftscan.ingest.messages import (
-    call_event,
-    content_text,
-    note_usage,
-    read_messages,
-    read_tools,
-    result_event,
-)
+from driftscan.ingest.messages import call_event, note_usage, read_messages, read_tools, result_event
+from driftscan.ingest.parts import content_text
 from driftscan.ingest.reader import Conversation, Part, Reader, Step, grouped
 from driftscan.ingest.record import Record, to_text
 from driftscan.ingest.reprs import from_repr
@@ -158,9 +152,7 @@ class _Walk:
 
     def _transfer(self, span_id: str, data: Record, receiver: str) -> None:
         asked = self._asked[str(self._enclosing(span_id, "agent"))]
-        named = [call for call in asked if calls.slug(calls.transfer_target(call) or "") == calls.slug(receiver)]
-        if named or asked:
-            call = (named or asked)[0]
+        if call := calls.transfer_among(asked, receiver):
             asked.remove(call)
         else:
             call = call_event(data, f"transfer_to_{calls.slug(receiver)}", span_id, None)

@@ -99,9 +99,7 @@ class Walk:
         place, receiver = tree.places[span], span.receiver
         if not receiver:
             return
-        asked = self._asked.unstarted(place.scope)
-        named = [call for call in asked if calls.slug(calls.transfer_target(call) or "") == calls.slug(receiver)]
-        call = next(iter(named or asked), None)
+        call = calls.transfer_among(self._asked.unstarted(place.scope), receiver)
         if call is None:
             call = call_event(span.record, f"transfer_to_{calls.slug(receiver)}", span.id, None)
             self._step(tree, place, self._agents.lane(span, place, []), [call])
