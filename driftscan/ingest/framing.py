@@ -1,4 +1,4 @@
-"""Reads what stands around a file's JSON values: a title, a logger's own lines, or server-sent events."""
+"""Reads what stands around a file's JSON values: a title, a code fence, a logger's own lines, or server-sent events."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,15 +8,14 @@ from driftscan.ingest.mcp import desktop
 
 _EVENT_FIELD = re.compile(r"(event|data|id|retry|):\s*(.*)")
 _TITLE_LINES = 10
+_CODE_FENCE = "```"
 
 
 def unframed(items: Iterable[Item]) -> Iterator[Item]:
     """Drop the prose that belongs to the frame. A named server-sent event becomes `{"event": name, "data": value}`."""
     title: list[Prose] | None = []
     event, is_logged = None, False
-    for item in items:
-        if isinstance(item, Value | Prose) and (entry := desktop.entry_of(item)):
-            item = entry
+    for item in desktop.with_entries(items):
         if isinstance(item, Value):
             title, is_logged = None, bool(item.prefix.strip())
             is_event = event and item.prefix.strip() == "data:"
@@ -28,6 +27,6 @@ def unframed(items: Iterable[Item]) -> Iterator[Item]:
             event = field[2].strip() if field[1] == "event" else event
         elif title is not None and len(title) < _TITLE_LINES:
             title.append(item)
-        elif not is_logged:
+        elif not is_logged and item.text.strip() != _CODE_FENCE:
             yield item
     yield from title or ()

@@ -1,29 +1,41 @@
 """Reads Claude Desktop's MCP logs: a text file for each server, and `mcp.log`, which repeats them all."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from pathlib import PurePath
 from typing import Any
 
-from driftscan.ingest.jsontext import Prose, Value
-from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, messages_in
+from driftscan.ingest.jsontext import Item, Prose, Value
+from driftscan.ingest.mcp.rpc import NO_REQUEST, Message, is_traffic, messages_in
 from driftscan.ingest.mcp.session import Session
 from driftscan.ingest.reader import Conversation, Part, Reader, Step
 from driftscan.ingest.record import Record, to_text
 from driftscan.ingest.turns import UNTIMED
+from driftscan.policy import rules
 
 _LEVEL = "(?:info|warn|error|debug)"
 _LINE = re.compile(rf"(\d{{4}}-\S{{15,30}}) (?:\[{_LEVEL}\] \[([^\]]+)\]|\[([^\]]+)\] \[{_LEVEL}\]) (.*)", re.DOTALL)
 _MESSAGE = re.compile(r"Message from (?:client|server): *")
 _SUMMARY = re.compile(r'(?:method="(?P<method>[^"]+)" ?)?(?:id="?(?P<id>[^\s"]+))?')
-_LIFECYCLE = re.compile(r"Initializing server|Server started and connected|Server transport closed")
+_LIFECYCLE = rules.any_of(rules.load("logs")["desktop_notices"])
 _MARK = "claude_desktop"
 _SAME_MOMENT = timedelta(seconds=1)
 _PAUSE_BETWEEN_CONVERSATIONS = timedelta(hours=1)
 
 
-def entry_of(item: Value | Prose) -> Value | None:
+def with_entries(items: Iterable[Item]) -> Iterator[Item]:
+    """Make records of such a log's lines. Between them is a server's stderr, which may echo its traffic."""
+    is_desktop = False
+    for item in items:
+        if isinstance(item, Value | Prose) and (entry := _entry_of(item)):
+            is_desktop = True
+            yield entry
+        elif not (is_desktop and isinstance(item, Value) and is_traffic(item.data)):
+            yield item
+
+
+def _entry_of(item: Value | Prose) -> Value | None:
     """Return a line of such a log as a record, or None for any other."""
     line = _LINE.match(item.prefix if isinstance(item, Value) else item.text)
     if not line:
@@ -79,5 +91,7 @@ READER = Reader(
     _read,
     NO_REQUEST,
     shows_nested_agents=True,
+    content_remedy="This version of Claude Desktop logs no bodies. Copy each server's traffic with a proxy.",
     ignores=lambda _: True,  # a server's stderr shares the file
+    is_noise=lambda text: not _MESSAGE.search(text),
 )
