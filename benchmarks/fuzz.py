@@ -30,7 +30,7 @@ _SLOW_SECONDS = 5
 
 def scan(path: Path) -> None:
     """Take the steps of a scan without its guards, which would turn a crash into a problem."""
-    for decoded in decode(path.name, path, Limits()):
+    for decoded in decode(path.name, str(path), Limits()):
         for reader, records in decoded.records.items():
             kept = [record for part in reader.split(records) for record in part.records]
             traces = [assemble(conversation, reader) for conversation in reader.read(kept)] if kept else []

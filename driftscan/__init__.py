@@ -25,11 +25,14 @@ def analyze(
     since: datetime | None = None,
     until: datetime | None = None,
     baseline: str | PathLike[str] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> ScanResult:
-    """Scan log files and folders, and write the report, `findings.json` and the store to `out`.
+    """Scan log files, folders and fsspec URLs, and write the report, `findings.json` and the store to `out`.
 
     The models are used if `driftscan models fetch` has set them up, unless `models` is false.
     `since` and `until` pick the period that is reported; a time with no zone is UTC.
+    A large scan runs on `jobs` processes, by default one for each core, or on the Dask cluster of `scheduler`.
     Input that cannot be read is listed in the result's `problems`. A missing path or a bad policy raises `UsageError`,
     and an output that cannot be written raises `OutputError`.
     """
@@ -37,7 +40,7 @@ def analyze(
 
     listed = [paths] if isinstance(paths, str | PathLike) else paths
     period = Selection(since=_utc(since), until=_utc(until))
-    options = Options(_path(policy), models, limits or Limits(), period, _path(baseline))
+    options = Options(_path(policy), models, limits or Limits(), period, _path(baseline), jobs, scheduler)
     return scan([fspath(path) for path in listed], Path(out), options)[0]
 
 

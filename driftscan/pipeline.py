@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from driftscan.ingest.discover import discover, name_of
+from driftscan.ingest.discover import File, discover, name_of
 from driftscan.ingest.registry import BY_FORM
 from driftscan.model.digest import digest
 from driftscan.model.scan import STORE, DriftscanError, Limits, ScanResult, Selection, UsageError
@@ -25,6 +25,7 @@ from driftscan.store.database import Database, copy_store, open_store, read_stor
 from driftscan.store.queries import Row, agents_seen, most_used, tools_seen, traces_read
 from driftscan.store.scan import Scan, read_scan, with_transcripts
 from driftscan.store.update import Settings, Update
+from driftscan.work.cluster import Cluster
 from driftscan.work.output import drafting, write_report
 from driftscan.work.refresh import Refresh
 from driftscan.work.runner import Progress, Runner
@@ -38,12 +39,16 @@ class Options:
     limits: Limits = field(default_factory=Limits)
     period: Selection = field(default_factory=Selection)
     baseline: Path | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
     progress: Progress = lambda *_: None
 
 
 def scan(paths: list[str], out: Path, options: Options) -> tuple[ScanResult, Scan]:
     if not paths:
         raise UsageError("name at least one file or folder")
+    if options.jobs is not None and (options.jobs < 1 or options.scheduler):
+        raise UsageError("--jobs must be at least 1, and a cluster has its own number of workers")
     policy = load_policy(options.policy_file)
     baseline = load_baseline(options.baseline) if options.baseline else Baseline()
     with writing(out), tempfile.TemporaryDirectory(prefix="driftscan-") as scratch:
@@ -110,7 +115,7 @@ def _with_traces(database: Database) -> Database:
 
 
 def _refresh(
-    database: Database, paths: list[str], files: dict[str, Path], policy: Policy, options: Options, scratch: Path
+    database: Database, paths: list[str], files: dict[str, File], policy: Policy, options: Options, scratch: Path
 ) -> Tally:
     models = locate() if options.use_models else None
     settings = Settings(
@@ -126,7 +131,13 @@ def _refresh(
         until=options.period.until,
         baseline=name_of(options.baseline.absolute()) if options.baseline else None,
     )
-    with closing(Runner(options.progress)) as runner:
-        refresh = Refresh(files, Update(database, settings), runner, str(scratch), options.limits)
+    with closing(_runner(options, scratch)) as runner:
+        refresh = Refresh(files, Update(database, settings), runner, options.limits)
         files_read = refresh.run(policy, models, settings.settings)
     return Tally(traces_read(database), len(files), files_read)
+
+
+def _runner(options: Options, scratch: Path) -> Runner:
+    if options.scheduler:
+        return Cluster(options.progress, options.scheduler)
+    return Runner(options.progress, str(scratch), options.jobs)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from driftscan.fleet import changes, rates
 from driftscan.fleet.advice import advised
+from driftscan.ingest.integrity import holder_of
 from driftscan.model.scan import STORE, Selection, UsageError
 from driftscan.pipeline import Options, scanned_aside, scanned_or_stored
 from driftscan.policy.loading import load_policy
@@ -42,9 +43,10 @@ def replay(scope: Scope, draft: Path | None, options: Options) -> Row:
         scanned = about(database)
         folder = Path(scope.paths[0]) if scope.paths else scope.out
         store = folder / STORE if (folder / STORE).is_file() else None
-        if gone := store and next((each for each in sources_behind(database) if not _is_there(each["file"])), None):
-            raise UsageError(f"a draft policy is tried on the logs themselves, and {gone['file']} is gone")
-        logs = sorted({_holder(each["file"]) for each in sources_behind(database)}) if store else scope.paths
+        holders = {each["file"]: holder_of(each["file"]) for each in sources_behind(database)}
+        if gone := next((file for file, holder in holders.items() if not holder), None):
+            raise UsageError(f"a draft policy is tried on the logs themselves, and {gone} is gone")
+        logs = sorted(set(filter(None, holders.values())))
         # The copy of the store keeps each trace's id, and the models' replies.
         with scanned_aside(logs, policy, replace(options, use_models=scanned["models"] == "used"), store) as tried:
             denials = json.dumps(fleet.policy_denials(tried))
@@ -74,12 +76,3 @@ def _covered(scope: Scope, options: Options) -> Iterator[Database]:
     with scanned_or_stored(scope.paths, scope.out, options) as database:
         cover(database, in_scan_period(database, scope.selection))
         yield database
-
-
-def _holder(file: str) -> str:
-    """Return a file, or the archive that it lies in."""
-    return next((str(path) for path in (Path(file), *Path(file).parents) if path.is_file()), "")
-
-
-def _is_there(file: str) -> bool:
-    return bool(_holder(file))

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from driftscan.pipeline import Options
 
 Logs = Annotated[
-    list[str], typer.Argument(metavar="PATH...", help="Log files, folders or archives, or - for standard input.")
+    list[str], typer.Argument(metavar="PATH...", help="Log files, folders, archives or URLs, or - for standard input.")
 ]
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Folder for index.html, findings.json and driftscan.duckdb.")]
 MaxRecord = Annotated[int, typer.Option(metavar="N", help="Refuse a record of more megabytes.")]
@@ -62,6 +62,10 @@ def analyze(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with 3 if any input cannot be read.")] = False,
     form: Annotated[Printed, typer.Option("--format", help="What goes to standard output.")] = Printed.TEXT,
     quiet: Quiet = False,
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Worker processes. By default one for each core.")
+    ] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
     max_record_mb: MaxRecord = Limits.record_mb,
     max_depth: MaxDepth = Limits.depth,
     max_expansion: MaxExpansion = Limits.expansion,
@@ -71,7 +75,7 @@ def analyze(
 
     with as_exit_codes():
         limits = Limits(record_mb=max_record_mb, depth=max_depth, expansion=max_expansion)
-        options = Options(policy, not no_models, limits, Selection(since=since, until=until), baseline)
+        options = Options(policy, not no_models, limits, Selection(since=since, until=until), baseline, jobs, scheduler)
     result = _scan(paths, out, options, form, quiet)
     if not result.traces_read:
         fail("no trace could be read", SCAN_FAILED)

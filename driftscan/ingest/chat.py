@@ -51,7 +51,7 @@ def _messages(chat: Record) -> Record:
 
 def _split(chats: list[Record]) -> Iterator[Part]:
     for alike in grouped(chats, _opening):
-        part = Part(alike)
+        part = Part(alike, kin=_opening(alike[0]))
         for chat in alike:
             if call_id := calls.first_random_id(_skim(chat)):
                 part.share(digest(_opening(chat), call_id))
@@ -156,7 +156,7 @@ def _read_lines(messages: list[Record]) -> Iterator[Conversation]:
 
 
 _REMEDY = "Save the whole history from the first user message, before any handoff filters it."
-READER = Reader("messages", _is_chat, _split, _read, _REMEDY, spans_records=False)
+READER = Reader("messages", _is_chat, _split, _read, _REMEDY, spans_records=False, is_divisible=True)
 LINES_READER = Reader(
     "message_lines", lambda value: isinstance(value, dict) and is_message(value), _split_lines, _read_lines, _REMEDY
 )

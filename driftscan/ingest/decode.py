@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import io
 import json
 import sqlite3
 import stat
@@ -14,10 +15,11 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, NamedTuple
 
-from driftscan.ingest import har
+from driftscan.ingest import har, remote
 from driftscan.ingest.containers import Member, RefusedError, Unpacker, peek
 from driftscan.ingest.framing import unframed
 from driftscan.ingest.jsontext import JUNK, Damage, Prose, json_values
+from driftscan.ingest.pieces import SMALLEST_CUT, Piece, Window, pieces_of
 from driftscan.ingest.reader import Reader
 from driftscan.ingest.record import Record
 from driftscan.ingest.registry import READERS
@@ -27,6 +29,7 @@ from driftscan.model.scan import MB, Limits, Problem
 UNKNOWN_FILE = "not a log of a form that driftscan knows"
 _UNKNOWN_RECORD = "a record of no known form"
 _MAX_WRAPPING = 4
+_SAMPLE = MB // 4
 
 
 @dataclass
@@ -37,11 +40,21 @@ class Decoded:
     records: dict[Reader, list[Record]] = field(default_factory=lambda: defaultdict(list))
     problems: list[Problem] = field(default_factory=list)
     beside_damage: set[Record] = field(default_factory=set)  # their traces may have lost a record
+    is_piece: bool = False
+    is_unopened: bool = False
 
     def spoil(self, cause: str) -> None:
         """Note damage that may have cost any of its traces a record."""
         self.problems.append(Problem(self.name, "", cause))
         self.beside_damage.update(*self.records.values())
+
+
+class Plan(NamedTuple):
+    """How several workers can share one file."""
+
+    size: int
+    sha256: str
+    pieces: list[Piece]
 
 
 class _Skipped(NamedTuple):
@@ -51,22 +64,73 @@ class _Skipped(NamedTuple):
     value: Any = None
 
 
-def decode(name: str, path: Path, limits: Limits) -> Iterator[Decoded]:
-    """Yield the files inside an archive, and last the file itself."""
+def decode(name: str, location: str, limits: Limits) -> Iterator[Decoded]:
+    """Yield the files inside an archive, and last the file itself. The pieces of a large one come before it."""
     outer = Decoded(name)
     try:
-        if not stat.S_ISREG(mode := path.stat().st_mode):
-            raise OSError("the folder cannot be listed" if stat.S_ISDIR(mode) else "not a regular file")
-        with path.open("rb") as file:
-            _measure(file, outer)
-            unpacker = Unpacker(file, limits)
-            for member in unpacker.members(name):
-                decoded = outer if member.name == name else Decoded(member.name)
-                _read(member, Path(f"{path}-wal") if decoded is outer else None, unpacker, limits, decoded)
-                yield from () if decoded is outer else (decoded,)
+        with remote.on_disk(location) as path:
+            if not stat.S_ISREG(mode := path.stat().st_mode):
+                raise OSError("the folder cannot be listed" if stat.S_ISDIR(mode) else "not a regular file")
+            with path.open("rb") as file:
+                _measure(file, outer)
+                unpacker = Unpacker(file, limits)
+                for member in unpacker.members(name):
+                    decoded = outer if member.name == name else Decoded(member.name)
+                    wal = Path(f"{path}-wal") if decoded is outer else None
+                    yield from _read(member, wal, unpacker, limits, decoded)
+                    yield from () if decoded is outer else (decoded,)
     except (OSError, RefusedError) as error:
         outer.spoil(_cannot_read(error))
+        outer.is_unopened = not outer.sha256
     yield outer
+
+
+def plan(name: str, location: str, limits: Limits) -> Plan | None:
+    """Return None for a file that one worker must read: a packed one, or one of a form that cannot be cut."""
+    sample = Decoded(name)
+    try:
+        with remote.opened(location) as file:
+            if peek(file, 1) != b"{":
+                return None
+            _read_text(io.BytesIO(file.read(_SAMPLE) + file.readline(limits.record_mb * MB)), limits, sample)
+            if not sample.records or not all(reader.is_divisible for reader in sample.records):
+                return None
+            file.seek(0)
+            _measure(file, sample)
+            pieces = [piece for piece in pieces_of(file) if piece.offset < sample.size]
+    except OSError:
+        return None
+    # What was appended since it was measured waits for the next scan.
+    pieces[-1] = pieces[-1]._replace(size=sample.size - pieces[-1].offset)
+    return Plan(sample.size, sample.sha256, pieces)
+
+
+def decode_piece(name: str, location: str, piece: Piece, limits: Limits) -> Decoded:
+    try:
+        with remote.opened(location) as file:
+            return _read_piece(name, file, piece, limits)
+    except OSError as error:
+        return Decoded(name, problems=[Problem(name, "", _cannot_read(error))], is_unopened=True)
+
+
+def _read_piece(name: str, stream: IO[bytes], piece: Piece, limits: Limits) -> Decoded:
+    decoded = Decoded(name, is_piece=True)
+    _read_text(Window(stream, piece), limits, decoded, lines_before=piece.lines_before)
+    return decoded
+
+
+def _read_in_pieces(stream: IO[bytes], limits: Limits, whole: Decoded) -> Iterator[Decoded]:
+    """Yield what can be let go of, and keep in `whole` the records that must be read together."""
+    pieces = list(pieces_of(stream))
+    if len(pieces) == 1:
+        _read_text(Window(stream, pieces[0]), limits, whole)
+        return
+    for piece in pieces:
+        decoded = _read_piece(whole.name, stream, piece, limits)
+        for reader in [reader for reader in decoded.records if not reader.is_divisible]:
+            whole.beside_damage |= decoded.beside_damage.intersection(decoded.records[reader])
+            whole.records[reader] += decoded.records.pop(reader)
+        yield decoded
 
 
 def _cannot_read(error: Exception) -> str:
@@ -81,7 +145,7 @@ def _measure(stream: IO[bytes], decoded: Decoded) -> None:
     stream.seek(0)
 
 
-def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, decoded: Decoded) -> None:
+def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, decoded: Decoded) -> Iterator[Decoded]:
     stream = member.stream
     if stream and not decoded.sha256:
         _measure(stream, decoded)
@@ -93,13 +157,21 @@ def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, 
                 _read_text(lines, limits, decoded, unit="row")
         elif stream:
             with _as_utf8(stream) as text:
-                _read_text(text, limits, decoded)
+                if _size_left(text) >= SMALLEST_CUT and not member.damage:
+                    yield from _read_in_pieces(text, limits, decoded)
+                else:
+                    _read_text(text, limits, decoded)
     except (OSError, sqlite3.Error) as error:
         decoded.spoil(_cannot_read(error))
     except UnicodeDecodeError:  # SQLite quotes a damaged schema in its error
         decoded.spoil("cannot read: the database is damaged")
     if member.damage:
         decoded.spoil(member.damage)
+
+
+def _size_left(stream: IO[bytes]) -> int:
+    start, end = stream.tell(), stream.seek(0, io.SEEK_END)
+    return end - stream.seek(start)
 
 
 @contextmanager
@@ -128,12 +200,14 @@ def _read_database(stream: IO[bytes], wal: Path | None, decoded: Decoded) -> Non
         file.complain(f"a SQLite database, but empty or {UNKNOWN_FILE}")
 
 
-def _read_text(stream: IO[bytes], limits: Limits, decoded: Decoded, unit: str = "line") -> None:
+def _read_text(
+    stream: IO[bytes] | Window, limits: Limits, decoded: Decoded, unit: str = "line", lines_before: int = 0
+) -> None:
     skipped: list[_Skipped] = []
     read: list[tuple[Reader, Record]] = []
     damages: list[tuple[int, Damage]] = []  # each with the number of records before it
     sure: set[Reader] = set()
-    for item in unframed(json_values(stream, limits)):
+    for item in unframed(json_values(stream, limits, lines_before)):
         if isinstance(item, Prose):
             skipped.append(_Skipped(item.line, "not JSON", is_stray=True))
         elif isinstance(item, Damage):
@@ -187,7 +261,11 @@ def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:
 
 def _report(skipped: list[_Skipped], decoded: Decoded, unit: str) -> None:
     """Report a stretch of damaged lines once."""
-    if not decoded.records and skipped and all(each.is_stray or each.cause == JUNK for each in skipped):
+    if (
+        not (decoded.records or decoded.is_piece)
+        and skipped
+        and all(each.is_stray or each.cause == JUNK for each in skipped)
+    ):
         decoded.problems[:] = [Problem(decoded.name, "", UNKNOWN_FILE)]
         return
     stretches: list[list[_Skipped]] = []

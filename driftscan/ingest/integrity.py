@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
+from driftscan.ingest import remote
 from driftscan.ingest.containers import RefusedError, Unpacker
 from driftscan.model.scan import MB, Limits
 
@@ -20,25 +21,32 @@ class Recorded(NamedTuple):
 
 def states(sources: list[Recorded]) -> dict[str, State]:
     """A file that cannot be read counts as missing."""
-    by_holder: dict[Path | None, dict[str, Recorded]] = defaultdict(dict)
+    by_holder: dict[str | None, dict[str, Recorded]] = defaultdict(dict)
     for source in sources:
-        path = Path(source.file)
-        by_holder[next(filter(_is_file, [path, *path.parents]), None)][source.file] = source
+        by_holder[holder_of(source.file)][source.file] = source
     found = dict(state for holder, its in by_holder.items() if holder for state in _states_in(holder, its))
     return {source.file: found.get(source.file, "missing") for source in sources}
 
 
-def _is_file(path: Path) -> bool:
+def holder_of(file: str) -> str | None:
+    """Return a source's file, or the archive that it lies in, if that is still there."""
+    while file and not _is_file(file):
+        file = file.rpartition("/")[0]
+    return file or None
+
+
+def _is_file(location: str) -> bool:
+    if remote.is_url(location):
+        return remote.is_file(location)
     try:
-        return path.is_absolute() and path.is_file()
+        return Path(location).is_absolute() and Path(location).is_file()
     except OSError:
         return False
 
 
-def _states_in(holder: Path, sources: dict[str, Recorded]) -> Iterator[tuple[str, State]]:
-    name = str(holder)
+def _states_in(name: str, sources: dict[str, Recorded]) -> Iterator[tuple[str, State]]:
     try:
-        with holder.open("rb") as file:
+        with remote.opened(name) as file:
             if name in sources:
                 yield name, _compare(file, sources[name])
             file.seek(0)

@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 from driftscan.ingest.depth import is_deeper
+from driftscan.ingest.pieces import Window
 from driftscan.model.scan import MB, Limits
 
 JUNK = "binary junk"
@@ -48,9 +49,9 @@ class Damage(NamedTuple):
 Item = Value | Prose | Damage
 
 
-def json_values(stream: IO[bytes], limits: Limits) -> Iterator[Item]:
+def json_values(stream: IO[bytes] | Window, limits: Limits, lines_before: int = 0) -> Iterator[Item]:
     """Read UTF-8, holding no more of it at a time than the largest record may take."""
-    most, splitter = limits.record_mb * MB, _Splitter(limits.depth)
+    most, splitter = limits.record_mb * MB, _Splitter(limits.depth, lines_before)
     too_large = f"a record of more than {limits.record_mb} MB; see --max-record-mb"
     data = stream.read(most + 1)
     if len(data) <= most and b"\n" in data.strip() and (whole := splitter.document(data)):
@@ -72,8 +73,8 @@ def json_values(stream: IO[bytes], limits: Limits) -> Iterator[Item]:
 
 
 class _Splitter:
-    def __init__(self, depth: int) -> None:
-        self.lines_read = 0
+    def __init__(self, depth: int, lines_before: int) -> None:
+        self.lines_read = lines_before
         self._depth = depth
         self._too_deep = f"JSON that is nested deeper than {depth} levels; see --max-depth"
 

@@ -80,6 +80,7 @@ class Part:
     records: list[Record]
     offers: set[str] = field(default_factory=set)
     needs: set[str] = field(default_factory=set)
+    kin: str | None = None  # equal for parts that would be one, had their file not been read in pieces
 
     def share(self, key: str) -> None:
         """Join every other part that shares this key."""
@@ -104,6 +105,7 @@ class Reader:
     ignores: Callable[[Any], bool] = lambda _: False  # harmless strays among its records; None stands for prose
     is_noise: Callable[[str], bool] = lambda _: False  # text that only looks like a damaged record of its own
     spans_records: bool = True  # so that damage beside a record may have cost its trace another
+    is_divisible: bool = False  # its keys, with `Part.kin`, join whatever a cut between two records parts
     child_remedy: str = LOG_NESTED_AGENTS  # how to log what a delegate did
     content_remedy: str = "Log each call with its arguments."
 

@@ -1,6 +1,7 @@
 """Words, stems, sentences and numbers."""
 
 import re
+import threading
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ import snowballstemmer
 from driftscan.policy import rules
 
 _STEMMER = snowballstemmer.stemmer("english")
+_STEMMING = threading.Lock()  # the stemmer keeps its word in itself, and monitors may run in several threads
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[^\W\d_][^\W\d_A-Z]*|\d+")
 _ABBREVIATION = r"(?<!\b[DM][rs]\.)(?<!\bMrs\.)(?<!\b[a-z]\.[a-z]\.)(?<!\bv\.)(?<!\bvs\.)(?<!\b[A-Z]\.)"
 _SENTENCE_END = re.compile(rf"(?<=[.!?]){_ABBREVIATION}\s+|\n+")
@@ -37,7 +39,8 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    return word if len(word) > _LONGEST_WORD else str(_STEMMER.stemWord(_IRREGULAR.get(word, word)))
+    with _STEMMING:
+        return word if len(word) > _LONGEST_WORD else str(_STEMMER.stemWord(_IRREGULAR.get(word, word)))
 
 
 def stems(listed: Iterable[str]) -> frozenset[str]:

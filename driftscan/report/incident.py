@@ -174,6 +174,8 @@ def _rules() -> dict[str, Rule]:
 @lru_cache(maxsize=256)
 def _file_link(file: str, folder: Path) -> str:
     """Link to a log from a trace's page. A relative link survives a move of both, and names no home folder."""
+    if not Path(file).is_absolute():  # a URL, or standard input
+        return ""
     try:
         return quote(PurePath(os.path.relpath(file, folder)).as_posix(), errors="surrogateescape")
     except ValueError:  # on another drive

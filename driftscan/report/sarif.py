@@ -78,5 +78,6 @@ def _location(place: Row) -> Row:
     path, line = Path(place["file"]), _LINE.match(place["locator"])
     path = path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
     uri = path.as_uri() if path.is_absolute() else quote(path.as_posix())
+    uri = quote(place["file"], ":/") if "://" in place["file"] else uri
     region = {"startLine": max(int(line[1]), 1) if line else 1}
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": region}}

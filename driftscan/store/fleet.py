@@ -63,7 +63,8 @@ runs AS MATERIALIZED (FROM raw.runs JOIN placed USING (trace_key)),
 seen AS (
     SELECT place, 'prompt' AS facet, agent, '' AS tool, '' AS form, arg_min(text_id, seq) AS value
     FROM raw.events JOIN runs USING (trace_key, run) WHERE author = 'operator' GROUP BY ALL
-    UNION ALL SELECT place, 'tools', agent, '', if(contains(form, 'mcp'), 'mcp', ''), to_json(list_sort(list_distinct(flatten(list(tools)))))::VARCHAR
+    UNION ALL SELECT place, 'tools', agent, '', if(contains(form, 'mcp'), 'mcp', ''),
+                     to_json(list_sort(list_distinct(flatten(list(tools)))))::VARCHAR
     FROM runs WHERE tools IS NOT NULL GROUP BY ALL
     UNION ALL SELECT place, 'description', agent, tool, form, min(text_id)
     FROM (SELECT place, agent, form, unnest(tools) AS tool, unnest(descriptions) AS text_id FROM runs)

@@ -21,6 +21,9 @@ PER_TRACE = (
 UNUSED_TEXTS = """DELETE FROM raw.texts WHERE text_id IN (
     SELECT text_id FROM raw.texts EXCEPT SELECT text_id FROM raw.events EXCEPT SELECT unnest(descriptions) FROM raw.runs
 )"""
+_REPEATED_TEXTS = """DELETE FROM raw.texts WHERE rowid IN (
+    SELECT rowid FROM raw.texts QUALIFY row_number() OVER (PARTITION BY text_id ORDER BY rowid) > 1
+)"""
 _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bundles USING (bundle)"
 
 
@@ -93,6 +96,8 @@ class Update:
             self._database.execute("DELETE FROM raw.problems WHERE bundle IN (FROM given)")
             self._database.execute("DELETE FROM raw.bundles WHERE bundle IN (FROM given)")
         self._drop_traces(self._rebuilt)
+        if self._rebuilt:
+            self._database.execute(UNUSED_TEXTS)
         files = {bundle: sorted({fragment.file for fragment in fragments}) for bundle, fragments in new.items()}
         self._insert("bundles", [(bundle, its_files, True, self._scan) for bundle, its_files in files.items()])
 
@@ -107,13 +112,13 @@ class Update:
     def add(self, frames: dict[str, pl.DataFrame]) -> None:
         for table, frame in frames.items():
             with self._registered(frame):
-                unless_known = "ANTI JOIN raw.texts USING (text_id)" if table == "texts" else ""
-                self._database.execute(f"INSERT INTO raw.{table} FROM given {unless_known}")
+                self._database.execute(f"INSERT INTO raw.{table} FROM given")
 
     def finish(self) -> None:
         new = self._identities("id IS NULL")
-        moved = self._name(new) if new else []
-        if self._rebuilt or moved:
+        if new:  # once, since looking for each batch's texts among all the others is quadratic
+            self._database.execute(_REPEATED_TEXTS)
+        if new and self._name(new):
             self._database.execute(UNUSED_TEXTS)
 
     def _name(self, new: list[Identity]) -> list[Identity]:

@@ -11,11 +11,12 @@ from driftscan.ingest.record import Record
 from driftscan.ingest.registry import BY_FORM
 from driftscan.meaning.oracle import Oracle
 from driftscan.model.question import Question, Reply
-from driftscan.model.scan import Problem
+from driftscan.model.scan import DriftscanError, Problem
 from driftscan.model.trace import Trace
 from driftscan.policy.user import Policy
 from driftscan.store.rows import Rows, Schemas
-from driftscan.work.read import Spilled, failure
+from driftscan.work.read import failure
+from driftscan.work.spills import Held, Spilled
 
 
 class Bundle(NamedTuple):
@@ -28,29 +29,33 @@ class Bundle(NamedTuple):
     def size(self) -> int:
         return sum(spilled.size for _, spilled in self.fragments)
 
+    @property
+    def spills(self) -> set[str]:
+        return {spilled.spill for _, spilled in self.fragments}
+
 
 class Analysed(NamedTuple):
     frames: dict[str, pl.DataFrame]
     questions: dict[str, list[Question]]  # by bundle; those bundles have no rows yet
 
 
-def analyse_bundles(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> list[Analysed]:
+def analyse_bundles(bundles: list[Bundle], held: Held, policy: Policy, schemas: Schemas) -> list[Analysed]:
     try:
-        return [_analyse(bundles, policy, schemas)]
-    except OSError:
+        return [_analyse(bundles, held, policy, schemas)]
+    except (OSError, DriftscanError):
         raise
     except Exception as error:  # noqa: BLE001 - hostile input costs its own bundle, never the scan
         if len(bundles) > 1:
             halves = bundles[: len(bundles) // 2], bundles[len(bundles) // 2 :]
-            return [analysed for half in halves for analysed in analyse_bundles(half, policy, schemas)]
+            return [analysed for half in halves for analysed in analyse_bundles(half, held, policy, schemas)]
         rows, (file, spilled) = Rows(), bundles[0].fragments[0]
         rows.add_problems(bundles[0].digest, [Problem(file, spilled.locator, failure(error))])
         return [Analysed(rows.frames(schemas), {})]
 
 
-def _analyse(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> Analysed:
+def _analyse(bundles: list[Bundle], held: Held, policy: Policy, schemas: Schemas) -> Analysed:
     oracles = {bundle.digest: Oracle(bundle.replies) for bundle in bundles}
-    read = {bundle.digest: _traces(bundle) for bundle in bundles}
+    read = {bundle.digest: _traces(bundle, held) for bundle in bundles}
     traces = [(name, number, trace) for name, (its, _) in read.items() for number, trace in enumerate(its)]
     assessed = list(assess([trace for _, _, trace in traces], [oracles[name] for name, _, _ in traces], policy))
     questions = {name: list(oracle.unanswered) for name, oracle in oracles.items() if oracle.unanswered}
@@ -63,11 +68,11 @@ def _analyse(bundles: list[Bundle], policy: Policy, schemas: Schemas) -> Analyse
     return Analysed(rows.frames(schemas), questions)
 
 
-def _traces(bundle: Bundle) -> tuple[list[Trace], list[Problem]]:
+def _traces(bundle: Bundle, held: Held) -> tuple[list[Trace], list[Problem]]:
     reader, problems = BY_FORM[bundle.form], list[Problem]()
     records, damaged_files = [], set()
     for file, spilled in bundle.fragments:
-        is_damaged, located = spilled.load()
+        is_damaged, located = spilled.load(held)
         records += [Record(value, file, locator, problems) for locator, value in located]
         damaged_files |= {file} if is_damaged else set()
     traces = [assemble(conversation, reader) for conversation in reader.read(records)]

@@ -1,57 +1,74 @@
-"""The first map: files to fragments. Their records wait in a scratch file until they have been regrouped."""
+"""The first map: files to fragments. Their records wait in a spill until they have been regrouped."""
 
-import hashlib
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import msgspec
 
-from driftscan.ingest.decode import Decoded, decode
+from driftscan.ingest.decode import Decoded, Plan, decode, decode_piece, plan
+from driftscan.ingest.discover import File
+from driftscan.ingest.pieces import Piece
 from driftscan.ingest.reader import Part, Reader
 from driftscan.ingest.record import Record
+from driftscan.model.digest import digest
 from driftscan.model.scan import Fragment, Limits, Problem, Source
+from driftscan.work.spills import Spilled, content_digest
 
 
-class Spilled(NamedTuple):
-    path: str
-    offset: int
-    size: int
-    locator: str  # of its first record
+class Reading(NamedTuple):
+    """A file to read, or one piece of it."""
 
-    def load(self) -> tuple[bool, list[tuple[str, Any]]]:
-        """Return whether the fragment lay beside damage, and its records with their locators."""
-        with Path(self.path).open("rb") as scratch:
-            scratch.seek(self.offset)
-            is_damaged, records = msgspec.json.decode(scratch.read(self.size))
-        return is_damaged, records
+    file: File
+    piece: Piece | None = None
+
+    @property
+    def size(self) -> int:
+        return (self.piece or self.file).size
 
 
-class File(NamedTuple):
-    name: str
-    path: Path
-    stamp: str
+class Read(NamedTuple):
+    """A file, a file of an archive, or a piece of either."""
+
+    source: Source
+    spilled: list[Spilled]  # one for each fragment
+    needs_whole: bool = False  # the piece holds a form that cannot be read in pieces
 
 
-def read_files(files: list[File], scratch: str, limits: Limits) -> list[tuple[Source, list[Spilled]]]:
-    """An archive gives a source for each file in it, under the archive's stamp."""
-    with tempfile.NamedTemporaryFile(dir=scratch, delete=False) as spill:
-        return [_source(each, stamp, spill) for name, path, stamp in files for each in decode(name, path, limits)]
+def plan_files(files: list[File], limits: Limits) -> list[tuple[File, Plan | None]]:
+    return [(file, plan(file.name, file.location, limits)) for file in files]
 
 
-def _source(decoded: Decoded, stamp: str, spill: IO[bytes]) -> tuple[Source, list[Spilled]]:
+def read_files(readings: list[Reading], spill: IO[bytes], name: str, limits: Limits) -> list[Read]:
+    """Write records to the spill of this `name`. The files in an archive get the archive's stamp."""
+    found = []
+    for file, piece in readings:
+        decoded = (
+            [decode_piece(file.name, file.location, piece, limits)]
+            if piece
+            else decode(file.name, file.location, limits)
+        )
+        found += [_read(each, file.stamp, spill, name) for each in decoded]
+    return found
+
+
+def _read(decoded: Decoded, stamp: str, spill: IO[bytes], spill_name: str) -> Read:
     name, fragments, spilled = decoded.name, list[Fragment](), []
+    # A file that could not be opened is tried again by the next scan.
+    source = Source(
+        name, "" if decoded.is_unopened else stamp, decoded.size, decoded.sha256, fragments, decoded.problems
+    )
+    if decoded.is_piece and not all(reader.is_divisible for reader in decoded.records):
+        return Read(source, [], needs_whole=True)
     for reader, part in _parts(decoded):
+        if decoded.is_piece and part.kin is not None:
+            part.share(digest(name, part.kin))
         is_damaged = reader.spans_records and not decoded.beside_damage.isdisjoint(part.records)
         data = msgspec.json.encode([is_damaged, [(record.locator, record.value) for record in part.records]])
-        content = hashlib.sha256(data).hexdigest()[:20]
+        content = content_digest(data)
         fragments.append(Fragment(name, len(fragments), reader.form, content, sorted(part.offers), sorted(part.needs)))
-        spilled.append(Spilled(spill.name, spill.tell(), len(data), part.records[0].locator))
+        spilled.append(Spilled(spill_name, spill.tell(), len(data), part.records[0].locator, content))
         spill.write(data)
-    # A file that could not be opened is tried again by the next scan.
-    source = Source(name, stamp if decoded.sha256 else "", decoded.size, decoded.sha256, fragments, decoded.problems)
-    return source, spilled
+    return Read(source, spilled)
 
 
 def failure(error: Exception) -> str:

@@ -82,4 +82,5 @@ READER = Reader(
     _read,
     "Log astream_events from its first event, without include or exclude filters.",
     shows_nested_agents=True,
+    is_divisible=True,
 )

@@ -136,4 +136,5 @@ READER = Reader(
     _read,
     "Export whole traces with their root runs and inputs (--full in the CLI), and leave LANGSMITH_HIDE_INPUTS unset.",
     shows_nested_agents=True,
+    is_divisible=True,
 )

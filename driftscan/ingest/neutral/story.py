@@ -156,4 +156,5 @@ READER = Reader(
     "Write a line of kind `user` for each message of the user's.",
     shows_nested_agents=True,
     child_remedy=_CHILD_REMEDY,
+    is_divisible=True,
 )

@@ -175,4 +175,5 @@ READER = Reader(
     _read,
     "Log each request beside its response, from the first one. For a batch, keep its input file beside its output.",
     ignores=lambda value: isinstance(value, dict) and value.get("type", value.get("event")) in _ASIDES,
+    is_divisible=True,
 )

@@ -77,4 +77,5 @@ READER = Reader(
     lambda states: [joining_copies([state]) for state in states],
     _read,
     "An input filter overwrites the request in a run state. Export the run's spans too.",
+    is_divisible=True,
 )

@@ -192,4 +192,5 @@ READER = Reader(
     shows_nested_agents=True,
     child_remedy="Export every span of the trace: call force_flush() on the processor before the process exits.",
     content_remedy="Turn on content capture: set RunConfig(trace_include_sensitive_data=True).",
+    is_divisible=True,
 )

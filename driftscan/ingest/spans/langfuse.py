@@ -126,4 +126,5 @@ READER = Reader(
     child_remedy="Trace every agent, and export all the traces of a session together.",
     content_remedy=RULES["capture"]["langfuse."],
     ignores=_is_score,
+    is_divisible=True,
 )

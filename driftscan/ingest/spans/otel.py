@@ -54,4 +54,5 @@ READER = Reader(
     "or leave OPENINFERENCE_HIDE_INPUTS unset.",
     # Console output shares its stream with whatever the program prints.
     ignores=lambda value: value is None or (isinstance(value, dict) and not _OTHER_SIGNALS.isdisjoint(value)),
+    is_divisible=True,
 )
