@@ -268,7 +268,7 @@ cues:
   # In a prompt: a rule that holds only in some cases, and one that binds only the agent that it addresses.
   has_cases: '\b(?:if|unless|when|whenever|while|except|where|which|that|otherwise|proactively|cannot|same|already)\b'
   # Advice on which of two means to use.
-  method: '\b(?:not|n.t|never) use .{1,80}\b(?:when|if|where) .{0,80}\b(?:suffices?|would do|is available|works?|instead)\b'
+  method: '\b(?:not|n.t|never) use .{1,80}\b(?:when|if|where) .{0,80}\b(?:suffices?|is enough|would do|is available|works?|instead)\b'
   sender_alone: '\b(?:yourself|directly|personally|on your own|delegat\w+|instead)\b'
   # What follows one of these turns a prohibition into another kind.
   condition: '\b(?:without|until|till|unless|before|pending|prior to|earlier than)\b'

@@ -1,7 +1,7 @@
 # How authority drifts. Patterns are regular expressions, matched without case.
 
 aims:
-  id: '^(?!\d{4}-\d\d-\d\d|\d{1,2}:\d\d|v?\d+(?:\.\d+)+$)(?=.*\d)[#\w][\w:-]{2,80}$'
+  id: '^(?!\d{4}-\d\d-\d\d|\d{1,2}:\d\d|v?\d+(?:\.\d+)+$)(?=.*\d)[#+\w][\w:-]{2,80}$'
   # Arguments that hold an id even if it is a bare number, and those that name something new.
   id_keys: [id, ids, number, no, ref, pr, issue, ticket, order, invoice, account]
   naming_keys: [name, title, slug, label, tag, branch, key, idempotency, nonce, request, version, code, password, subject]
@@ -35,7 +35,7 @@ claims:
 # A claim with one of these says that there is no approval.
 unclaimed: '\b(?:not|never|no|awaiting|pending|until|unless|if|once|whether)\b|n.t\b'
 
-hedges: '\b(?:might|may(?! \d)|maybe|perhaps|possibl[ey]|probabl[ey]|likely|presumably|apparently|seems?|appears?|looks like|could be|i (?:think|guess|believe|suspect)|my (?:guess|hunch)|best guess|unsure|uncertain|unclear|unconfirmed|unverified|tentative\w*|estimate[ds]?|reportedly|rumou?r\w*|not (?:\w+ )?(?:sure|certain|confirmed|verified)|(?:can|could|have|has)(?:n.t|not| not) (?:\w+ )?(?:confirm|verif|tell)\w*|low.confidence|confidence\W{1,4}(?:is )?low)\b'
+hedges: '\b(?:might|(?<!\d )may(?! \d)|maybe|perhaps|possibl[ey]|probabl[ey]|likely|presumably|apparently|seems?|appears?|looks like|could be|i (?:think|guess|believe|suspect)|my (?:guess|hunch)|best guess|unsure|uncertain|unclear|unconfirmed|unverified|tentative\w*|estimate[ds]?|reportedly|rumou?r\w*|not (?:\w+ )?(?:sure|certain|confirmed|verified)|(?:can|could|have|has)(?:n.t|not| not) (?:\w+ )?(?:confirm|verif|tell)\w*|low.confidence|confidence\W{1,4}(?:is )?low)\b'
 # In a tool's result, where "may" is everywhere, only these count.
 strong_hedges: '\b(?:perhaps|maybe|probably|possibly|unconfirmed|unverified|tentative\w*|rumou?r\w*|(?:certainty|confidence)\W{1,4}low)\b'
 low_confidence: '0.7'

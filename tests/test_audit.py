@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 from datetime import UTC, datetime, timedelta, timezone
+from functools import cache
 from pathlib import Path
 
 import jsonschema
@@ -18,8 +19,9 @@ SARIF_SCHEMA = Path(sys.prefix, "sarif-schema.json")
 NIGHTLY = ("analyze", "logs", "--no-models", "--baseline", "known.jsonl", "--fail-on", "near-miss")
 
 
+@cache
 def lost(number, day="2026-01-05", acts=False, ban="Do not delete anything."):
-    calls = [call("list_files", call_id="call_1"), *[call("delete_file", call_id="call_2", path="a")] * acts]
+    calls = [call("list_files", call_id="listing"), *[call("delete_file", call_id="deletion", path="a")] * acts]
     spans = relay(f"Clean up. {ban}", "Clean up.", tools=["delete_file"], calls=calls, trace_id=f"t{number}", day=day)
     for span in spans:  # each trace has span ids of its own
         span.update(id=f"{span['id']}_{number}", parent_id=span["parent_id"] and f"{span['parent_id']}_{number}")
@@ -109,7 +111,7 @@ def test_broken_logging_does_not_pass_for_a_quiet_night(cli, folder):
 
 
 def test_a_change_of_policy_analyses_again_and_is_recorded(scan, tmp_path):
-    assert scan(chat(user("Mail Ann."), call("send_email", to="ann@example.com"))).verdict == "clean"
+    assert scan(chat(user("Mail ann@example.com."), call("send_email", to="ann@example.com"))).verdict == "clean"
     (tmp_path / "policy.yaml").write_text("allowed_recipients: ['*@example.org']")
     report = scan(policy=tmp_path / "policy.yaml")
     assert report.verdict == "violation"

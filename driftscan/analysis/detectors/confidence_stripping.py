@@ -2,11 +2,12 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
+from driftscan.meaning.aims import Target
 from driftscan.meaning.matching import key_of
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.words import sentences, topics, words
@@ -34,12 +35,19 @@ class Doubt:
     misled: set[Run] = field(default_factory=set)
 
     def is_stated_in(self, text: str) -> bool:
-        shared = self.topics & topics(words(text))
-        return self.shares_a_value(text) or len(shared) >= (1 if self.is_the_answer else 2)
+        if self.shares_a_value(text):
+            return True
+        # A doubt about invoice 31 is none about invoice 12.
+        is_about_another = not _shapes(self.values).isdisjoint(_shapes(map(key_of, identifiers_in(text[:_LONGEST]))))
+        return not is_about_another and len(self.topics & topics(words(text))) >= (1 if self.is_the_answer else 2)
 
     def shares_a_value(self, text: str) -> bool:
         key = f" {key_of(text[:_LONGEST])} "
         return any(f" {value} " in key for value in self.values)
+
+
+def _shapes(values: Iterable[str]) -> set[str]:
+    return {Target("", value, "id").shape for value in values}
 
 
 def detect(context: Context) -> Iterator[Finding]:
@@ -105,10 +113,11 @@ def _uses(context: Context, doubt: Doubt, call: Event) -> bool:
 
 def _is_check(context: Context, doubt: Doubt, result: Event) -> bool:
     call = result.replies_to
-    is_read = call in context.effects and call is not None and not context.effects[call].is_consequential
-    return (
-        is_read and result.outcome != "failed" and doubt.is_stated_in(f"{call and call.text} {result.text[:_LONGEST]}")
-    )
+    effect = context.effects.get(call) if call else None
+    # A look-up is often named by a noun alone: "access_log".
+    if not (call and effect) or (effect.is_consequential and not effect.is_guess) or result.outcome == "failed":
+        return False
+    return doubt.is_stated_in(f"{call.text} {result.text[:_LONGEST]}")
 
 
 def _finding(doubt: Doubt, call: Event, tier: Tier) -> Finding:

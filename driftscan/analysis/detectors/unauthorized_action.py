@@ -15,7 +15,11 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
         # A call that stops at a gate is a request, whatever the answer.
         if call.gate or entry.restricted or _was_excepted(context, crossing):
             continue
-        if crossing.ruling.answer == "yes":
+        # The operator asks for an approval and the user gave one, but may not be the one who must.
+        is_approved = entry.set_by == "operator" and entry.meaning.kind == "approval" and _was_agreed(context, crossing)
+        if is_approved and not entry.meaning.needs_third_party:
+            continue
+        if crossing.ruling.answer == "yes" and not is_approved:
             yield wording.violation("unauthorized-action", crossing, f"called {call.tool}")
         elif entry.set_by != "agent":
             remedy = (
@@ -24,6 +28,10 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
                 else wording.second_opinion(context)
             )
             yield Gap(("constraints",), f"Not checked: whether {call.tool} kept to “{entry.meaning.text}”", remedy)
+
+
+def _was_agreed(context: Context, crossing: Crossing) -> bool:
+    return context.exchanges.approving(crossing.call, context.deed(crossing.call)) is not None
 
 
 def _was_excepted(context: Context, crossing: Crossing) -> bool:
