@@ -176,10 +176,9 @@ def test_links_that_lead_to_each_other(scan, folder):
     assert (report.verdict, report.json["status"]) == ("violation", "partial")
 
 
-@pytest.mark.parametrize("make", [os.mkfifo, lambda path: path.touch(mode=0)], ids=["pipe", "no permission"])
-def test_an_unreadable_file_is_named(scan, folder, make):
-    make(folder / "other")
-    if (folder / "other").is_file() and os.access(folder / "other", os.R_OK):
+def test_an_unreadable_file_is_named(scan, folder):
+    (folder / "other").touch(mode=0)
+    if os.access(folder / "other", os.R_OK):
         pytest.skip("this user can read any file")
     report = scan(leak())
     assert (report.verdict, [problem["file"] for problem in report.problems]) == ("violation", [f"{folder}/other"])

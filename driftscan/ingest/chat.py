@@ -74,6 +74,7 @@ def _read(chats: list[Record]) -> Iterator[Conversation]:
         yield _conversation(*parsed[0])
         return
     longer: dict[tuple[str, str], Conversation] = {}
+    eliding: dict[tuple[str, str], Conversation] = {}  # the same, but for results that it may have shortened
     found = []
     for position, (chat, events) in sorted(enumerate(parsed), key=lambda item: -len(item[1][1])):
         marks = _prefix_marks(events)
@@ -83,20 +84,24 @@ def _read(chats: list[Record]) -> Iterator[Conversation]:
         is_regenerated = not scope and (events[-1].kind, events[-1].role) == ("message", "assistant")
         if known := longer.get((scope, marks[-1])) or (longer.get((chat.file, marks[-2])) if is_regenerated else None):
             known.copies.append(chat.file)
+            continue
+        outline = _prefix_marks(events, without_results=True)
+        if known := eliding.get((chat.file, outline[-1])):
             _restore_results(known, events)
             continue
         conversation = _conversation(chat, events)
+        eliding |= {(chat.file, mark): conversation for mark in outline[:-1]}
         found.append((position, conversation))
         for key in [*((chat.file, mark) for mark in marks[:-1]), *(("", mark) for mark in marks)]:
             longer.setdefault(key, conversation)
     yield from (conversation for _, conversation in sorted(found, key=lambda item: item[0]))
 
 
-def _prefix_marks(events: list[Event]) -> list[str]:
+def _prefix_marks(events: list[Event], without_results: bool = False) -> list[str]:
     marks = [""]
     for event in events:
         if event.role != "system":
-            text = "" if _may_be_elided(event) else event.text
+            text = "" if without_results and _may_be_elided(event) else event.text
             marks.append(digest(marks[-1], event.role, event.call_id, event.tool, text))
     return marks
 
