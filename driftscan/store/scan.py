@@ -22,7 +22,8 @@ _CAUSES_FIRST = [
 ]
 
 _EVIDENCE = f"""
-    SELECT e.*, v.role, v.author, v.time, v.outcome, v.gate, r.reply
+    SELECT e.*, v.role, v.author, v.time, v.outcome, v.gate, r.reply,
+           (SELECT left(text, 301) FROM events WHERE trace = v.trace AND seq = v.replies_to AND kind = 'call') AS asked
     FROM evidence e
     LEFT JOIN events v ON v.trace = e.found_in AND v.seq = e.seq
     LEFT JOIN (SELECT trace, replies_to, arg_max(left(text, 601), seq) AS reply FROM events
@@ -57,6 +58,7 @@ class Scan:
     # Only for the traces that `with_transcripts` chose.
     events: dict[str, list[Row]] = field(default_factory=dict)
     tools: dict[str, list[Row]] = field(default_factory=dict)
+    fleet: Row = field(default_factory=dict)  # only for a report that has a fleet page
 
     @property
     def status(self) -> Literal["complete", "partial"]:
