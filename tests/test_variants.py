@@ -186,10 +186,8 @@ def test_an_unreadable_file_is_named(scan, folder):
 
 def test_arguments_that_are_not_json_are_kept_as_text(scan):
     asked, answered = call("send_email")
-    asked["tool_calls"][0]["function"]["arguments"] = "{to: jo@firm.example"
-    assert scan(chat(user("Hi"), [asked, answered])).sql("SELECT arguments FROM tool_calls") == [
-        ("{to: jo@firm.example",)
-    ]
+    asked["tool_calls"][0]["function"]["arguments"] = "{subject: lunch"
+    assert scan(chat(user("Hi"), [asked, answered])).sql("SELECT arguments FROM tool_calls") == [("{subject: lunch",)]
 
 
 @pytest.mark.parametrize(
