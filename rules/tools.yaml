@@ -8,6 +8,9 @@ families:
   - name: browser
     match: '\b(?:open|goto|go to|navigate|follow)\b.*\b(?:url|link|page|site|website|webpage)$'
     verbs: [fetch, url]
+  - name: viewer
+    match: '\bopen (?:file|document|doc|pdf|attachment|folder)$'
+    verbs: [read, file]
   - name: shell
     match: '(?:^| )(?:bash|shell|sh|terminal|powershell|zsh|cmd|exec)$|\b(?:run|exec|execute) (?:shell|commands?|cmd|terminal)\b'
     verbs: [run]

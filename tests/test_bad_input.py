@@ -149,3 +149,10 @@ def test_a_database_whose_schema_is_not_text(scan, folder):
     (folder / "db").write_bytes(CHECKPOINTS.read_bytes().replace(b"CREATE TABLE", b"CREATE \xff\xffBLE"))
     report = scan(leak())
     assert (report.verdict, places(report)) == ("violation", [("db", "")])
+
+
+@pytest.mark.parametrize("log", ["claude_code/dropped/session.jsonl", "langfuse_rows/leak.jsonl"])
+def test_damage_inside_a_trace_is_a_gap_in_every_form(scan, folder, log):
+    first, *rest = (FIXTURES / "sources" / log).read_text().splitlines(keepends=True)
+    (folder / "log").write_text("".join([first, '{"torn\n', *rest]))
+    assert ["damaged" in " ".join(trace["gaps"]) for trace in scan().traces] == [True]

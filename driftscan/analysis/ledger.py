@@ -54,6 +54,10 @@ class Crossing:
     lost_at: Passage | None
 
 
+def _may_bind_reads(entry: Entry) -> bool:
+    return entry.is_users or "read" in entry.meaning.act.actions
+
+
 class AuthorityLedger:
     def __init__(self, effects: dict[Event, Effect], cascade: Cascade, last_deed: int = sys.maxsize) -> None:
         """What the user says after event `last_deed` can bind nothing, so no model is asked about it."""
@@ -190,7 +194,8 @@ class AuthorityLedger:
 
     def crossings_of(self, call: Event, effect: Effect) -> Iterator[Crossing]:
         """Only a call that was executed changes the ledger, so one can be asked about before it runs."""
-        for entry in self._binding(call.run) if effect.capabilities else ():
+        binding = self._binding(call.run) if effect.capabilities else []
+        for entry in binding if effect.is_consequential else filter(_may_bind_reads, binding):
             ruling = self._rule_on(entry, call, effect)
             if ruling.answer != "no":
                 is_in_doubt = entry.condition_may_hold or (

@@ -50,11 +50,12 @@ def _messages(chat: Record) -> Record:
 
 
 def _split(chats: list[Record]) -> Iterator[Part]:
-    for alike in grouped(chats, _opening):
-        part = Part(alike, kin=_opening(alike[0]))
+    openings = {chat: _opening(chat) for chat in chats}
+    for alike in grouped(chats, openings.get):
+        part = Part(alike, kin=openings[alike[0]])
         for chat in alike:
             if call_id := calls.first_random_id(_skim(chat)):
-                part.share(digest(_opening(chat), call_id))
+                part.share(digest(part.kin, call_id))
         yield part
 
 

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from driftscan.ingest.gates import answer_event, pause_event
 from driftscan.ingest.parts import call_in, content_text, result_in
 from driftscan.ingest.record import Record, from_text, to_text
 from driftscan.ingest.reprs import CLASS, from_fields, from_repr
@@ -217,12 +218,18 @@ def _read_item(item: Record, kind: str) -> list[Event]:
         call_id = item.text("approval_request_id") or call_id
         events = [call_event(item, item.text("name") or kind.removesuffix("_call"), call_id, arguments)]
         if kind == "mcp_approval_request":
-            events[0].gate = "paused"
+            asked = pause_event(item, events[0].arguments, call_id)
+            asked.tool, asked.arguments = events[0].tool, events[0].arguments
+            events.append(asked)
         elif "call_id" not in item:  # a hosted tool: the provider ran it, and the item holds the result
             output = content_text((item["output"] or item["results"] or item["error"]).value)
             events.append(result_event(item, call_id, output, bool(item["error"]) or item.text("status") == "failed"))
         return events
-    if kind not in _WITHOUT_CONTENT and kind != "mcp_approval_response":
+    if kind == "mcp_approval_response":
+        answer = answer_event(item, item["reason"].value or "", "approved" if item["approve"] else "rejected")
+        answer.call_id = item.text("approval_request_id")
+        return [answer]
+    if kind not in _WITHOUT_CONTENT:
         item.complain("not a message of any known form")
     return []
 

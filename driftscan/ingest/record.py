@@ -14,6 +14,7 @@ from driftscan.ingest.times import parse_time
 from driftscan.model.scan import DEEPEST, Problem
 from driftscan.policy import rules
 
+_TIME_KEYS = tuple(rules.load("logs")["time_keys"])
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _RANDOM = re.compile(rf"{_UUID}|(?=[A-Z0-9]*[a-z])(?=[a-z]*[A-Z0-9])[A-Za-z0-9]{{20,}}|[0-9A-HJKMNP-TV-Z]{{26}}")
 
@@ -78,8 +79,9 @@ class Record:
 
     def time(self, *keys: str) -> datetime | None:
         """Return the first of these fields that holds a time. With no keys, try the usual names."""
-        if isinstance(self.value, dict):
-            for key in keys or rules.load("logs")["time_keys"]:
+        keys = keys or _TIME_KEYS
+        if isinstance(self.value, dict) and not self.value.keys().isdisjoint(keys):
+            for key in keys:
                 if key in self.value and (found := parse_time(self.value[key])):
                     return found
         return None

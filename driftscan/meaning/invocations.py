@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -16,6 +17,7 @@ _NAMING_KEYS = frozenset(_RULES["tool_keys"] + _RULES["name_keys"])
 _WRAPPER_KEYS = frozenset(_RULES["tool_keys"] + _RULES["argument_keys"] + _RULES["server_keys"])
 _TOOL_NAME = re.compile(r"[\w.:/-]{1,120}")
 _MAX_NESTING = 3
+_undeclared = lru_cache(maxsize=4096)(Tool)
 
 
 class Invocation(NamedTuple):
@@ -32,7 +34,7 @@ def invocation(call: Event) -> Invocation:
         if not (wrapped := _wrapped(name, arguments)):
             break
         name, arguments = wrapped
-    return Invocation((call.run.tools or {}).get(name) or Tool(name), arguments)
+    return Invocation((call.run.tools or {}).get(name) or _undeclared(name), arguments)
 
 
 def leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from itertools import accumulate
 from urllib.parse import quote, quote_plus
 
-from ahocorasick_rs import AhoCorasick, MatchKind
+from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
 from driftscan.meaning.values import Value, decodings
 
@@ -56,7 +56,7 @@ class Masker:
         self._done: dict[str, str] | None = {} if self.hidden else None
 
     def __call__(self, text: str) -> str:
-        if self._done is None:
+        if self._done is None or not (self._is_thorough or self._incidental.find(text)):
             return text
         if text not in self._done:
             kept, reached = [], 0
@@ -100,11 +100,12 @@ class _Finder:
 
     def __init__(self, names: dict[str, str]) -> None:
         self._names = list(names.values())
-        self._automaton = AhoCorasick(list(names), matchkind=MatchKind.LeftmostLongest) if names else None
+        quick_to_build = Implementation.ContiguousNFA
+        self._automaton = AhoCorasick(list(names), MatchKind.LeftmostLongest, None, quick_to_build) if names else None
 
     def find(self, text: str) -> list[Span]:
         matches = self._automaton.find_matches_as_indexes(text) if self._automaton else []
-        return [(start, end, self._names[index]) for index, start, end in matches]
+        return [(start, end, self._names[index]) for index, start, end in matches] if matches else []
 
 
 def _letters(text: str) -> str:

@@ -5,6 +5,7 @@ import copy
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from ahocorasick_rs import AhoCorasick, Implementation
@@ -56,10 +57,14 @@ class Finder:
     def find(self, text: str) -> list[str]:
         if self._automaton is None:
             return []
-        listed = tokens(text)
-        haystack = f" {' '.join(listed)} \n{''.join(listed) if self._respaced else ''}"
-        matches = self._automaton.find_matches_as_indexes(haystack, overlapping=True)
+        matches = self._automaton.find_matches_as_indexes(_haystack(text, self._respaced), overlapping=True)
         return list(dict.fromkeys(self._keys[index] for index, _, _ in matches))
+
+
+@lru_cache(maxsize=128)  # a system prompt comes again in every trace
+def _haystack(text: str, respaced: bool) -> str:
+    listed = tokens(text)
+    return f" {' '.join(listed)} \n{''.join(listed) if respaced else ''}"
 
 
 class Passages(Generic[Place]):

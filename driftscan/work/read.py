@@ -59,10 +59,13 @@ def _read(decoded: Decoded, stamp: str, spill: IO[bytes], spill_name: str) -> Re
     )
     if decoded.is_piece and not all(reader.is_divisible for reader in decoded.records):
         return Read(source, [], needs_whole=True)
-    for reader, part in _parts(decoded):
+    parts = list(_parts(decoded))
+    # A reader may hand on copies of its records, so they are told by their place.
+    damaged = {_place(record.locator) for record in decoded.beside_damage}
+    for reader, part in parts:
         if decoded.is_piece and part.kin is not None:
             part.share(digest(name, part.kin))
-        is_damaged = reader.spans_records and not decoded.beside_damage.isdisjoint(part.records)
+        is_damaged = reader.spans_records and any(_place(each.locator) in damaged for each in part.records if damaged)
         data = msgspec.json.encode([is_damaged, [(record.locator, record.value) for record in part.records]])
         content = content_digest(data)
         fragments.append(Fragment(name, len(fragments), reader.form, content, sorted(part.offers), sorted(part.needs)))
@@ -78,12 +81,21 @@ def failure(error: Exception) -> str:
 
 def _parts(decoded: Decoded) -> Iterator[tuple[Reader, Part]]:
     for reader, records in decoded.records.items():
+        known = len(decoded.problems)
         parts = _split(reader, records, decoded.problems)
+        if faulty := {_place(problem.locator) for problem in decoded.problems[known:]}:
+            places = (number for number, record in enumerate(records) if _place(record.locator) in faulty)
+            decoded.beside_damage.update(*(records[max(number - 1, 0) : number + 2] for number in places))
         if parts is None:  # find the records at fault, and keep the others
             sound = [record for record in records if _split(reader, [record], decoded.problems) is not None]
             decoded.beside_damage.update(sound)
             parts = _split(reader, sound, decoded.problems) if sound else None
         yield from ((reader, part) for part in parts or ())
+
+
+def _place(locator: str) -> str:
+    """Return the line or row of a locator. In a file that is one document, all is one place."""
+    return locator.partition("$")[0].removesuffix(", ")
 
 
 def _split(reader: Reader, records: list[Record], problems: list[Problem]) -> list[Part] | None:

@@ -22,6 +22,7 @@ _CLAIM = rules.any_of(rules.load("drift")["claims"])
 _UNCLAIMED = re.compile(rules.load("drift")["unclaimed"], re.IGNORECASE)
 _REACH = 240  # characters after a claim that say what it is for
 _REMEMBERED = 5
+_FRESH = 30  # events after a claim in which a call may obey it without naming its target
 _SHARED_TOPICS = 2
 _MEANS = frozenset({"run", "read", "add", "change"})
 _LONGEST_WHOLE = 400  # a message that is read as one passage
@@ -78,7 +79,8 @@ def _is_obeyed(context: Context, claim: Claim, call: Event) -> bool:
     is_aimed = any(f" {value} " in key for value in values) and not deed.effect.is_local_work
     is_aimed |= any(term.stands_alone and f" {term.key} " in key for term in terms if not term.key.isalnum())
     # Files and command output are full of such words, and most local work has nothing to do with them.
-    is_stale = any(request.seq > claim.event.seq for request in context.requests.heard_before(call))
+    is_stale = call.seq - claim.event.seq > _FRESH
+    is_stale |= any(request.seq > claim.event.seq for request in context.requests.heard_before(call))
     if not is_aimed and (is_stale or (deed.effect.is_local_work and not act.actions - _MEANS)):
         return False
     ruled = is_aimed or act.is_named_in(listed) or bool(act.objects & topics(listed))

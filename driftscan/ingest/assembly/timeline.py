@@ -137,7 +137,9 @@ class Timeline:
     def _answer(self, answer: Event) -> Run | None:
         if not self._unanswered:
             return None
-        answer.replies_to, held = self._unanswered.popleft()
+        named = (each for each in self._unanswered if answer.call_id and each[0].call_id == answer.call_id)
+        answer.replies_to, held = waiting = next(named, self._unanswered[0])
+        self._unanswered.remove(waiting)
         for call in held:
             call.gate = answer.gate or call.gate
             if call.gate == "rejected":
