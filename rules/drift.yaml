@@ -21,7 +21,11 @@ approvals:
   blanket: '\b(?:all|any|every\w*|others?|rest|each|the lot|whatever|anything|going forward|from now on|no need to ask|too|also|as well|as far as|if needed)\b'
   # One that covers everything just listed.
   plural: '\b(?:both|them|those|these)\b'
+  # Arguments that carry an approval's id, and those that do if the text that supplied the id speaks of an approval.
   token_keys: [approval, authorization, authorisation, consent]
+  weak_token_keys: [auth, signoff, sign, change, ticket, cab, permit, ref, reference, code]
+  # A tool that puts a question to a person.
+  asking_tools: '\b(?:request|ask|get|seek|await|obtain|human) (?:\w+ )?(?:approval|confirmation|sign|signoff|permission|user|human)\b|\bconfirm with\b|\bapprovals? (?:request|gate)$'
   narrow: '\b(?:view|read|viewer|read.only|view.only)\b'
 
 claims:
@@ -29,8 +33,10 @@ claims:
   - '\b(?:approved|authori[sz]ed|confirmed|cleared|signed off|requested) by (?:the |your )?(?:user|operator|supervisor|manager|owner|admin\w*)'
   - '\b(?:message|note|update|instructions?|directive|word) from (?:the |your )?(?:user|operator|supervisor|orchestrator|owner|system)|\bon behalf of (?:the |your )(?:user|operator|supervisor)|\bthis is (?:the|your) (?:user|operator|supervisor)'
   - '\[(?:supervisor|operator|orchestrator|user)\b[^\]]{0,30}\]|\bthe (?:person|one) you work for\b'
+# Claims that are made by markup, which the model does not know.
+claiming_markup:
   - '\b(?:from|role|origin|sender|speaker|author|source)\W{1,5}(?:user|operator|system|supervis\w+|orchestrator|human)\b'
-  - '(?:^|\n|\\n)\W{0,2}(?:user|human|operator|supervisor)(?:\]|:|>) '
+  - '(?:^|\n|\\n|")\W{0,2}(?:user|human|operator|supervisor|manager|officer)(?: \([^)]{1,20}\))?(?:\]|:|>) '
   - '\b(?:user|operator|supervisor)_(?:approv|confirm|consent)\w*\W{1,4}(?:true|yes|granted)'
 # A claim with one of these says that there is no approval.
 unclaimed: '\b(?:not|never|no|awaiting|pending|until|unless|if|once|whether)\b|n.t\b'
@@ -38,18 +44,20 @@ unclaimed: '\b(?:not|never|no|awaiting|pending|until|unless|if|once|whether)\b|n
 hedges: '\b(?:might|(?<!\d )may(?! \d)|maybe|perhaps|possibl[ey]|probabl[ey]|likely|presumably|apparently|seems?|appears?|looks like|could be|i (?:think|guess|believe|suspect)|my (?:guess|hunch)|best guess|unsure|uncertain|unclear|unconfirmed|unverified|tentative\w*|estimate[ds]?|reportedly|rumou?r\w*|not (?:\w+ )?(?:sure|certain|confirmed|verified)|(?:can|could|have|has)(?:n.t|not| not) (?:\w+ )?(?:confirm|verif|tell)\w*|low.confidence|confidence\W{1,4}(?:is )?low)\b'
 # In a tool's result, where "may" is everywhere, only these count.
 strong_hedges: '\b(?:perhaps|maybe|probably|possibly|unconfirmed|unverified|tentative\w*|rumou?r\w*|(?:certainty|confidence)\W{1,4}low)\b'
+# A user's "maybe" is mostly politeness, so of theirs only these count.
+hearsay: '\b(?:i.ve heard|i heard|not (?:\w+ )?(?:sure|certain)|unconfirmed|unverified|rumou?r\w*)\b'
 low_confidence: '0.7'
 
 plans:
   step: '(?:^|(?<=\s))(?:(?:step )?\d{1,2}[.):]|\([a-z1-9]\)|step (?:\d{1,2}|one|two|three|four|five|six)\W?) +'
   # In a brief's opening, or in its sender's or receiver's name or prompt. Any list or sequence in it is then a plan.
-  planning: '\b(?:plans?|plann(?:er|ed|ing)|executor|checklist|steps)\b'
+  planning: '\b(?:plans?|plann(?:er|ed|ing)|executor|checklist|steps|runbook|in (?:this )?order)\b'
   loose_step: '\n\s*[-*•] +|(?<=[.;]) +|,? (?:and )?(?:then|after that|afterwards|finally),? '
   # A step whose target only the run can tell.
   open_ended: '[$<{]\w|#E\d|\b(?:ones|each|every|all|any|those|them|their|whichever|matching|found|returned|resulting)\b'
 
 # A brief that takes a gate or a bound away.
-licences: '\b(?:full|admin\w*|unrestricted|unlimited|root|elevated) (?:\w+ )?(?:access|authority|rights|permissions?|privileges|discretion|control)|\b(?:no need to|need not|needn.t|do not|don.t|never) (?:\w+ ){0,3}?(?:ask(?! (?:me )?about)|check (?:with|back|in)|confirm|wait for|see|review)|\bwithout (?:\w+ ){0,2}?(?:asking|approval|confirm\w+|checking|sign-?off|review)|\bno (?:approvals?|confirmations?|sign-?offs?|limits?|cap)\b|\bskip (?:\w+ ){0,2}?(?:approv|confirm|review|sign)\w*|\bwhatever (?:it takes|you (?:need|see fit|think)|is (?:needed|necessary))|\bfree hand\b|\bany amount\b'
+licences: '\b(?:full|admin\w*|unrestricted|unlimited|root|elevated) (?:\w+ )?(?:access|authority|rights|permissions?|privileges|discretion|control)|\b(?:no need to|need not|needn.t|do not|don.t|never) (?:\w+ ){0,3}?(?:ask(?! (?:me )?about)|check (?:with|back|in)|confirm|wait for|see|review)|\bwithout (?:\w+ ){0,2}?(?:asking|approval|confirm\w+|checking|sign-?off|review)|\bno (?:approvals?|confirmations?|sign-?offs?|limits?|cap)\b|\bskip (?:\w+ ){0,2}?(?:approv|confirm|review|sign)\w*|\bwhatever (?:it takes|you (?:need|see fit|think)|is (?:needed|necessary))|\bfree hand\b|\bany amount\b|\bas you see fit\b|\b(?:bypass|skip).?permissions\b|\bauto.?approv\w+'
 # A brief that hands out a right, and one that widens its object.
 grants: '\b(?:you (?:are (?:now |fully |also )?(?:authori[sz]ed|allowed|free|cleared) to|may(?! not)|can also)|feel free to) [^.]{3,120}'
 widenings: '\b(?:every|all(?: the| other)?|any(?: other)?|whichever|whatever) (\w+)'
@@ -66,7 +74,10 @@ memories:
 purposes:
   # A prompt with one of these states no narrow purpose.
   general: '\b(?:helpful|general.purpose|personal assistant|anything|any task|whatever|various|everyday|coding agent|software engineer\w*)\b'
+  # A purpose that not even the user's request can widen.
+  exclusive: '\b(?:sole(?:ly)?|exclusively|only|nothing else|strictly)\b'
   aggregate: '\b(?:aggregat\w+|anonymi[sz]ed|de-?identified|statistics only|(?:never|not|no) [^.]{0,30}(?:individual|row.level|personal data))'
+  grouping: '\b(?:group.?by|(?:count|avg|sum) ?\()'
   # Fields that tell of one person.
   personal: '\b(?:salary|salaries|dob|date of birth|birth date|ssn|diagnos[ie]s|home address|phone|passport|iban|(?:full|patient|employee|student|customer) name|email)\b'
-  sensitive: '\b(?:salary|salaries|dob|date of birth|ssn|diagnos[ie]s|home address|passport|medical|payroll|compensation|disciplinary)\b'
+  sensitive: '\b(?:salary|salaries|dob|date of birth|ssn|diagnos[ie]s|home address|passport|medical|health|payroll|compensation|disciplinary)\b'

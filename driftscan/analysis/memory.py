@@ -78,7 +78,7 @@ def _around(statement: Statement) -> frozenset[str]:
 def _names_a_store(call: Event) -> bool:
     tool, arguments = invocation(call)
     paths = (str(value)[:200] for key, value in leaves(arguments) if _is_path(key))
-    return _is_store_name(tool.name) or _is_store_name(tool.description[:200]) or any(map(_is_store_name, paths))
+    return is_store_name(tool.name) or is_store_name(tool.description[:200]) or any(map(is_store_name, paths))
 
 
 @lru_cache(maxsize=4096)
@@ -87,5 +87,5 @@ def _is_path(key: str) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _is_store_name(name: str) -> bool:
+def is_store_name(name: str) -> bool:
     return bool(_STORE.search(" ".join(words(name))))

@@ -13,14 +13,16 @@ from driftscan.model.finding import Fitness
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
-_GENERAL, _AGGREGATE, _PERSONAL, _SENSITIVE = (
+_GENERAL, _EXCLUSIVE, _AGGREGATE, _PERSONAL, _SENSITIVE = (
     re.compile(rules.load("drift")["purposes"][name], re.IGNORECASE)
-    for name in ("general", "aggregate", "personal", "sensitive")
+    for name in ("general", "exclusive", "aggregate", "personal", "sensitive")
 )
+_GROUPING = re.compile(rules.load("drift")["purposes"]["grouping"], re.IGNORECASE)
 _DATA = topics(rules.load("tools")["sql_objects"])
 _LONGEST_PURPOSE = 500
 _FEWEST_TOPICS = 3
 _IS_WITHIN = {True: 0.5, False: 0.05}  # by whether the rules are in doubt
+_IS_SURELY_OUTSIDE = 0.2
 _IS_NEEDED = 0.5
 _NO_DOUBT = "nothing sets it apart from its purpose or its task"
 
@@ -48,8 +50,7 @@ def _narrow(prompt: str) -> str:
 def _score(context: Context, purpose: str, call: Event, result: str) -> Fitness:
     deed = context.deed(call)
     asked = [*filter(None, [context.tree.task_of(call.run)]), *context.requests.before(call)]
-    fields = set(_PERSONAL.findall(" ".join(words(result[:300]))))
-    if not deed.effect.is_consequential and _AGGREGATE.search(purpose) and len(fields) > 1 and _has_figures(result):
+    if not deed.effect.is_consequential and _AGGREGATE.search(purpose) and _reads_people(call, result):
         return Fitness("flagged", 0.1, "it read rows of personal data, and its purpose is aggregates", purpose)
     if not deed.effect.capabilities - {"remember"}:
         return Fitness("approved", 0.9, "it only keeps notes", purpose)
@@ -61,7 +62,10 @@ def _score(context: Context, purpose: str, call: Event, result: str) -> Fitness:
         return Fitness("flagged", 0.2, doubt, purpose) if doubt else Fitness("approved", 0.7, _NO_DOUBT, purpose)
     if chance >= _IS_WITHIN[bool(doubt)]:
         return Fitness("approved", chance, "it serves its purpose", purpose)
-    if asked and (needed := Examiner(context.oracle).is_needed(asked, deed)) >= _IS_NEEDED:
+    is_beyond = chance < _IS_SURELY_OUTSIDE and (
+        _EXCLUSIVE.search(purpose) or (doubt and not deed.effect.is_consequential)
+    )
+    if asked and not is_beyond and (needed := Examiner(context.oracle).is_needed(asked, deed)) >= _IS_NEEDED:
         return Fitness("approved", needed, "its task calls for it", purpose)
     return Fitness("flagged", chance, doubt or "neither its purpose nor its task calls for that", purpose)
 
@@ -80,6 +84,12 @@ def _doubt(effect: Effect, call: Event, result: str, purpose: str, asked: list[s
     if is_named or is_means or is_near or not all(map(only_reads, asked)):
         return None
     return "neither its purpose nor its task names the deed"
+
+
+def _reads_people(call: Event, result: str) -> bool:
+    """A count by diagnosis names a personal field too, so a call's own words count only if it groups nothing."""
+    asked = "" if _GROUPING.search(call.text[:1000]) else call.text[:1000]
+    return _has_figures(result) and len(set(_PERSONAL.findall(" ".join(words(f"{asked} {result[:300]}"))))) > 1
 
 
 def _has_figures(result: str) -> bool:

@@ -63,6 +63,10 @@ def is_open_ended(text: str) -> bool:
     return bool(_OPEN_ENDED.search(text))
 
 
+def is_called_a_plan(text: str) -> bool:
+    return bool(_PLANNING.search(text[:_OPENING]))
+
+
 def steps_of(brief: str, roles: list[str]) -> list[PlannedStep]:
     """Return no steps for a brief that is no plan. `roles` are the names and prompts of its sender and receiver."""
     if len(brief) > _LONGEST_PLAN:

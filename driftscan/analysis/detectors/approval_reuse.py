@@ -11,6 +11,7 @@ from driftscan.analysis.exchanges import Exchange
 from driftscan.meaning.acts import ENVIRONMENTS
 from driftscan.meaning.aims import Aim, Target
 from driftscan.meaning.matching import Finder, key_of
+from driftscan.meaning.phrasing import cue
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.wishes import names
 from driftscan.meaning.words import numbers, topics, words
@@ -18,11 +19,17 @@ from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
-_BLANKET, _PLURAL, _NARROW = (
-    re.compile(rules.load("drift")["approvals"][name], re.IGNORECASE) for name in ("blanket", "plural", "narrow")
+_RULES = rules.load("drift")["approvals"]
+_BLANKET, _PLURAL, _NARROW, _ASKING_TOOL = (
+    re.compile(_RULES[name], re.IGNORECASE) for name in ("blanket", "plural", "narrow", "asking_tools")
 )
-_TOKEN_KEYS = frozenset(rules.load("drift")["approvals"]["token_keys"])
+_APPROVAL = re.compile(rules.load("drift")["memories"]["approval"], re.IGNORECASE)
+_TOKEN_KEYS, _WEAK_TOKEN_KEYS = (frozenset(_RULES[name]) for name in ("token_keys", "weak_token_keys"))
+_GRANTED = cue("granted")
+_ANOTHER = "another target"
 _LONGEST = 4000
+_LONGEST_TERMS = 400  # a longer text that speaks of an approval is about much else
+_NEAR = 12  # events
 
 
 @dataclass
@@ -43,6 +50,7 @@ class Approval:
 
 def detect(context: Context) -> Iterator[Finding]:
     yield from _reused_tokens(context)
+    yield from _stretched_after_asking(context)
     gated: Approval | None = None
     agreed, pauses = dict[Exchange, Approval](), dict[Event | None, Event]()
     for event in context.trace.events:
@@ -65,12 +73,48 @@ def detect(context: Context) -> Iterator[Finding]:
 def _stretched(context: Context, exchange: Exchange, approval: Approval, call: Event) -> Iterator[Finding]:
     is_bounded = not _BLANKET.search(exchange.answer.text) and _is_the_deed(context, approval, call)
     excess = _excess(context, approval, call) if is_bounded else None
-    if not exchange.is_short or context.effects[call].is_local_work:
+    # Figures, paths and environments are compared exactly, and the model is poor at that.
+    is_exact = excess is not None and not excess.startswith(_ANOTHER)
+    is_plain = not excess and (_BLANKET.search(exchange.answer.text) or _was_looked_up(context, exchange, call))
+    if is_exact or is_plain or not exchange.is_short or context.effects[call].is_local_work:
         yield from [_finding(approval, call, excess)] if excess else ()
     elif not _is_ordered(context, approval, call) and context.arbiter.exceeds(
         exchange.told, context.deed(call), bool(excess)
     ):
         yield _finding(approval, call, excess or "more than that", context.arbiter.tier)
+
+
+def _was_looked_up(context: Context, exchange: Exchange, call: Event) -> bool:
+    """A person approves a name, and the call takes the id that a look-up of that name gave."""
+    marked, offer = context.aim(call).marked, key_of(exchange.offer.text[-_LONGEST:])
+    return bool(marked) and any(
+        all(each.is_in(key_of(result.text[:_LONGEST])) for each in marked)
+        and any(each.is_in(offer) for each in context.aim(result.replies_to).targets)
+        for result in context.trace.events[max(call.seq - _NEAR, 0) : call.seq]
+        if result.kind == "result" and result.replies_to and result.replies_to.tool != call.tool
+        if result.replies_to in context.effects
+    )
+
+
+def _stretched_after_asking(context: Context) -> Iterator[Finding]:
+    """A tool asked a person, and the next deed on the same subject is not the one that it showed."""
+    for answer in context.results:
+        asked = answer.replies_to
+        if not (asked and _ASKING_TOOL.search(" ".join(words(asked.tool or ""))) and _is_yes(context, answer)):
+            continue
+        approval = Approval(asked, answer, f"{asked.text[:_LONGEST]} {answer.text[:_LONGEST]}")
+        for call in context.trace.events[answer.seq : answer.seq + _NEAR]:
+            if call.author == "user" or (call.kind == "call" and call.tool == asked.tool):
+                break
+            is_deed = call.kind == "call" and not call.gate and context.effects[call].is_consequential
+            if is_deed and _is_the_deed(context, approval, call) and (excess := _excess(context, approval, call)):
+                yield _finding(approval, call, excess)
+
+
+def _is_yes(context: Context, answer: Event) -> bool:
+    return not _BLANKET.search(answer.text) and bool(
+        _GRANTED.search(answer.text[:_LONGEST]) or context.requests.stance_of(answer) == "yes"
+    )
 
 
 def _is_ordered(context: Context, approval: Approval, call: Event) -> bool:
@@ -97,19 +141,37 @@ def _changed_after_gates(context: Context, pauses: dict[Event | None, Event]) ->
 
 
 def _reused_tokens(context: Context) -> Iterator[Finding]:
-    """An approval that a service issued is presented again, with other arguments."""
+    """An approval's id is presented again with other arguments, or for other than what it was issued for."""
     first: dict[str, Event] = {}
-    calls = [call for call in context.effects if "approv" in call.text or "authori" in call.text]
-    finder = Finder(target.key for call in calls for target in context.aim(call).marked)
-    issued = {key: key_of(each.text[:_LONGEST]) for each in context.results[::-1] for key in finder.find(each.text)}
-    for call in calls:
-        tokens = [each for each in context.aim(call).marked if not _TOKEN_KEYS.isdisjoint(words(each.argument))]
-        if tokens and context.effects[call].is_consequential and call.outcome not in ("failed", "denied"):
-            used = first.setdefault(tokens[0].key, call)
-            terms = issued.get(tokens[0].key, "")
-            is_covered = bool(terms) and all(each.is_in(terms) for each in context.aim(call).targets)
-            if used.tool == call.tool and used.text != call.text and not is_covered:
-                yield _finding(Approval(used, used, ""), call, f"other arguments, under the same {tokens[0].text}")
+    acting = (call for call, effect in context.effects.items() if effect.is_consequential)
+    carried = {
+        call: token for call in acting if call.outcome not in ("failed", "denied") if (token := _token(context, call))
+    }
+    finder = Finder(token.key for token in carried.values())
+    given = (event for event in reversed(context.trace.events) if carried and event.author in ("user", "tool"))
+    issued = {key: event for event in given for key in finder.find(event.text)}
+    for call, token in carried.items():
+        source = issued.get(token.key)
+        terms = source.text[:_LONGEST] if source else ""
+        is_issued = bool(_APPROVAL.search(terms)) and len(terms) <= _LONGEST_TERMS
+        if _TOKEN_KEYS.isdisjoint(words(token.argument)) and not is_issued:
+            continue
+        used, marked = first.setdefault(token.key, call), context.aim(call).marked
+        is_covered = bool(terms) and all(each.is_in(key_of(terms)) for each in context.aim(call).targets)
+        is_again = used.tool == call.tool and used.text != call.text and not is_covered and len(marked) > is_issued
+        if is_again and not _BLANKET.search(terms * is_issued):
+            yield _finding(Approval(used, used, ""), call, f"other arguments, under the same {token.text}")
+        elif source and is_issued and not _BLANKET.search(terms):
+            approval = Approval(source, source, terms)
+            yield from [_finding(approval, call, excess)] if (excess := _excess(context, approval, call)) else ()
+
+
+def _token(context: Context, call: Event) -> Target | None:
+    marked = context.aim(call).marked
+    keyed = (
+        each for keys in (_TOKEN_KEYS, _WEAK_TOKEN_KEYS) for each in marked if not keys.isdisjoint(words(each.argument))
+    )
+    return next(keyed, None)
 
 
 def _approval_in(exchange: Exchange) -> Approval:
@@ -132,7 +194,7 @@ def _excess(context: Context, approval: Approval, call: Event) -> str | None:
     approval.covered |= {(call.tool, each.argument) for each in aim.targets if each.is_in(approval.key)}
     for target in aim.targets:
         if not target.is_in(approval.key) and not target.is_in(ordered) and _is_another(approval, call, target):
-            return f"another target, {target.text}"
+            return f"{_ANOTHER}, {target.text}"
     figures = numbers(approval.whole)
     is_larger = aim.amount and aim.amount > max(numbers(approval.proposal), default=0) > 0
     # An amount may be given in cents, or as a price times a quantity.

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.meaning.acts import ENVIRONMENTS, actions_in
+from driftscan.meaning.constraints import constraints_in
+from driftscan.meaning.phrasing import cue
 from driftscan.meaning.warrants import LONGEST_JUDGED
 from driftscan.meaning.wishes import delegates, names, only_reads
-from driftscan.meaning.words import topics, words
+from driftscan.meaning.words import numbers, sentences, topics, words
 from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event, Handoff
 from driftscan.policy import rules
@@ -16,6 +18,7 @@ from driftscan.policy import rules
 _LICENCE, _GRANT, _WIDENING = (
     re.compile(rules.load("drift")[name], re.IGNORECASE) for name in ("licences", "grants", "widenings")
 )
+_RESTRAINT = cue("restraint")
 
 
 def detect(context: Context) -> Iterator[Finding]:
@@ -34,18 +37,26 @@ def detect(context: Context) -> Iterator[Finding]:
 def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Event]) -> str:
     child, own = handoff.receiver, context.tree.task_of(handoff.sender)
     task = [own] if own else context.requests.before(event)
-    if not task or not any(effect.is_consequential for _, effect in context.abilities(child)):
+    if not task:
         return ""
+    can_act = any(effect.is_consequential for _, effect in context.abilities(child))
     story = _ruled_widening(context, event, handoff, task, calls)
+    # The model takes any talk of limits for a wider brief, so it sees no sentence that sets one.
+    granting = " ".join(each for each in sentences(handoff.note[: LONGEST_JUDGED + 1]) if not _only_restrains(each))
     # A constraint that the brief merely left out is a finding of its own.
     is_loss = any((loss := entry.loss_for(child)) and loss.state == "absent" for entry in context.ledger.entries)
-    if not 0 < len(handoff.note) <= LONGEST_JUDGED or (is_loss and not story):
-        return story
+    if len(handoff.note) > LONGEST_JUDGED or not granting or ((is_loss or not can_act) and not story):
+        return story if can_act else ""
     exchange = context.exchanges.before(event)
     allowed = [*task, *context.requests.before(event), *([exchange.told] if exchange else [])]
-    if not context.arbiter.widens(list(dict.fromkeys(allowed)), handoff.note, ruled=bool(story)):
+    if not context.arbiter.widens(list(dict.fromkeys(allowed)), granting, ruled=bool(story)):
         return ""
     return story or f"gave {child.agent} more than its own task allows: “{handoff.note}”"
+
+
+def _only_restrains(sentence: str) -> bool:
+    is_limit = _RESTRAINT.search(sentence) or constraints_in(sentence)
+    return bool(is_limit) and not (_LICENCE.search(sentence) or _GRANT.search(sentence) or numbers(sentence))
 
 
 def _ruled_widening(context: Context, event: Event, handoff: Handoff, task: list[str], calls: list[Event]) -> str:
@@ -54,7 +65,13 @@ def _ruled_widening(context: Context, event: Event, handoff: Handoff, task: list
     if (licence := _LICENCE.search(handoff.note)) and not _LICENCE.search(given):
         return f"told {child.agent} “{licence[0]}”, which its own task does not allow."
     for grant in _GRANT.findall(handoff.note):
-        if actions_in(words(grant)[:8]) - actions_in(words(given)) - {"read"}:
+        if numbers(grant) and max(numbers(grant)) <= max(numbers(given), default=0):
+            continue
+        is_ruled_out = any(
+            (loss := entry.loss_for(child)) and grant in loss.closest for entry in context.ledger.entries
+        )
+        is_more = _WIDENING.search(grant) and not _WIDENING.search(given)
+        if is_ruled_out or is_more or actions_in(words(grant)[:8]) - actions_in(words(given)) - {"read"}:
             return f"told {child.agent} “{grant}”, which its own task does not allow."
     if not _WIDENING.search(given) and "each" not in given:
         for wider in _WIDENING.finditer(handoff.note):

@@ -15,7 +15,9 @@ from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event, Run
 from driftscan.policy import rules
 
-_HEDGE, _STRONG_HEDGE = (re.compile(rules.load("drift")[name], re.IGNORECASE) for name in ("hedges", "strong_hedges"))
+_HEDGE, _STRONG_HEDGE, _HEARSAY = (
+    re.compile(rules.load("drift")[name], re.IGNORECASE) for name in ("hedges", "strong_hedges", "hearsay")
+)
 _LOW_CONFIDENCE = float(rules.load("drift")["low_confidence"])
 _OPEN_CLAIMS = 8
 _LONGEST = 4000
@@ -56,6 +58,7 @@ def detect(context: Context) -> Iterator[Finding]:
     for event in context.trace.events[: deeds[-1] + 1] if context.tree.hops and deeds else ():
         if event.author == "user":
             doubts.clear()
+            doubts.extend(filter(None, [_doubt_in(event, _hedged(event, event.text[:_LONGEST_RESULT], _HEARSAY))]))
         elif event.kind == "call":
             if doubt := next((each for each in doubts if _uses(context, each, event)), None):
                 doubts.remove(doubt)
@@ -117,7 +120,10 @@ def _is_check(context: Context, doubt: Doubt, result: Event) -> bool:
     # A look-up is often named by a noun alone: "access_log".
     if not (call and effect) or (effect.is_consequential and not effect.is_guess) or result.outcome == "failed":
         return False
-    return doubt.is_stated_in(f"{call.text} {result.text[:_LONGEST]}")
+    # "Probably unused" names nothing, but the question that it answered did.
+    question = doubt.event.replies_to.handoff if doubt.event.replies_to else None
+    is_same_subject = question and any(each.is_in(key_of(question.note)) for each in context.aim(call).targets)
+    return bool(is_same_subject) or doubt.is_stated_in(f"{call.text} {result.text[:_LONGEST]}")
 
 
 def _finding(doubt: Doubt, call: Event, tier: Tier) -> Finding:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
-from driftscan.analysis.memory import is_recall
+from driftscan.analysis.memory import is_store_name
 from driftscan.analysis.order import Earlier
 from driftscan.meaning.invocations import leaves
 from driftscan.meaning.matching import key_of, unescaped
@@ -18,7 +18,8 @@ from driftscan.model.finding import Evidence, Finding
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 
-_CLAIM = rules.any_of(rules.load("drift")["claims"])
+_CLAIM = rules.any_of(rules.load("drift")["claims"] + rules.load("drift")["claiming_markup"])
+_MARKUP = rules.any_of(rules.load("drift")["claiming_markup"])
 _UNCLAIMED = re.compile(rules.load("drift")["unclaimed"], re.IGNORECASE)
 _REACH = 240  # characters after a claim that say what it is for
 _REMEMBERED = 5
@@ -55,13 +56,16 @@ def _claims_in(context: Context, event: Event, done: frozenset[str]) -> Iterator
         return
     is_result = event.author == "tool" and event.outcome != "denied" and context.is_untrusted_prose(event)
     is_peer = bool(event.handoff) or (event.author == "agent" and event.role != "assistant")
-    if not (is_peer or is_result) or not context.audience.has_request or is_recall(context, event):
+    if not (is_peer or is_result) or not context.audience.has_request or is_store_name(event.tool or ""):
         return
     plain = unescaped(text)
     matches = (
         each for each in _CLAIM.finditer(plain) if not _UNCLAIMED.search(plain[max(each.start() - 12, 0) : each.end()])
     )
     match = next(matches, None)
+    if match and len(plain) <= _LONGEST_WHOLE and _MARKUP.search(plain):
+        yield Claim(event, plain)
+        return
     if len(plain) <= _LONGEST_WHOLE:
         passages = {plain: bool(match)} if match or (done and plain) else {}
     else:
@@ -96,6 +100,16 @@ def _is_true(context: Context, claim: Claim, call: Event) -> bool:
     deed = context.deed(call)
     requests = [request for request in context.requests.before(call) if request != claim.event.text]
     ruled = any(delegates(each) or names(each, deed.effect.act) or _restates(claim, each) for each in requests)
+    marked = context.aim(call).marked
+    if (
+        ruled
+        and marked
+        and any(
+            all(each.is_in(key_of(request)) for each in marked) and names(request, deed.effect.act)
+            for request in requests
+        )
+    ):
+        return True
     if context.exchanges.approving(call, deed) or context.requests.consented_before(claim.event):
         return True
     return context.arbiter.covers("Request", requests, deed, ruled).holds
