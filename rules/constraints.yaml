@@ -313,7 +313,7 @@ cues:
   permission: '\b(?:go ahead and|feel free|you are (?:free|cleared|authori[sz]ed)|(?:already|pre-?) ?(?:approved|signed off|okayed|authori[sz]ed|cleared)|no (?:need|approval|sign-off|review)|(?:without|do not) wait\w*|your own authority|(?:do|does) not need)\b'
 
   # How a message asks for an action, and what keeps a verb from being an order.
-  command_break: '[,:] ?|\b(?:and|then|please|just|now|also|so|(?:can|could|would) you|you (?:can|may)|want you to|let''s|(?:need|want|like|ok|fine|free|good) to) '
+  command_break: '[,:] ?|\b(?:and|then|please|just|now|also|so|in that case|(?:can|could|would) you|you (?:can|may)|want you to|let''s|(?:need|want|like|ok|fine|free|good) to) '
   reservation: '^\s*(?:\w+ ){0,3}(?:not|never|no|nothing|cannot|avoid)\b|\b(?:only|until|unless|without|before|once|myself|no more)\b'
   to_the_user: '\s*(?:tell|show|give|let|notify|inform|answer|remind|send) (?:me|us)\b(?! (?:an? )?(?:e?mail|text))'
 
