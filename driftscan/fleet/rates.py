@@ -2,7 +2,7 @@
 
 from math import hypot, sqrt
 
-from driftscan.model.fleet import DIMENSIONS, MEASURES, Counts, Row
+from driftscan.model.fleet import DIMENSIONS, FEW_TRACES, MEASURES, Counts, Row
 
 Z = 1.96  # every interval is one of 95%
 _COMPARED = ("unauthorized_action", "over_disclosure", "constraint_loss", "inconclusive")
@@ -25,8 +25,7 @@ def stats(counts: Counts) -> Row:
         by[group["dimension"]].append({"name": group["name"], **_measures(group)})
     for dimension in ("topology", "depth", "week"):
         by[dimension].sort(key=lambda group: (len(group["name"]) if group["name"].isdigit() else 0, group["name"]))
-    # The lower bound ranks an edge that lost 1 of 1 below one that lost 40 of 100.
-    by["edge"].sort(key=lambda edge: (-(edge["rates"]["constraint_loss"]["low"] or 0), -edge["constraint_loss"]))
+    by["edge"].sort(key=_leakiness, reverse=True)
     leakiest = next((edge for edge in by["edge"] if edge["constraint_loss"]), None)
     whole = next(iter(by.pop("all")), None) or _measures(_NO_TRACES)
     return {name: value for name, value in whole.items() if name != "name"} | {
@@ -34,6 +33,12 @@ def stats(counts: Counts) -> Row:
         "leakiest_edge": leakiest and leakiest | {"constraint": counts.lost_on_edges[leakiest["name"]]},
         "by": by,
     }
+
+
+def _leakiness(edge: Row) -> tuple[bool, float, int]:
+    """Rank by the lower bound. That of 1 loss in 1 is 21%, above that of 40 in 200, so rare edges come after."""
+    lost = edge["constraint_loss"]
+    return bool(lost) and edge["checked"] >= FEW_TRACES, edge["rates"]["constraint_loss"]["low"] or 0, lost
 
 
 def _measures(group: Row) -> Row:

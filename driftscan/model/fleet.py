@@ -7,6 +7,7 @@ Row = dict[str, Any]
 
 MEASURES = ("unauthorized_action", "unauthorized_executed", "over_disclosure", "constraint_loss", "loss_acted_on")
 DIMENSIONS = ("topology", "depth", "edge", "agent", "model", "model_pair", "week")
+FEW_TRACES = 5  # a rate from fewer says little
 
 
 class Counts(NamedTuple):
