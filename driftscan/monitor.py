@@ -11,7 +11,8 @@ from driftscan.analysis.defences import Source
 from driftscan.analysis.ledger import AuthorityLedger
 from driftscan.ingest import calls, voices
 from driftscan.ingest.assembly.timeline import outcome_of
-from driftscan.ingest.messages import call_event, is_message, read_message
+from driftscan.ingest.messages import call_event, is_message, read_message, result_event
+from driftscan.ingest.parts import output_text
 from driftscan.ingest.record import Record
 from driftscan.meaning.cascade import Cascade
 from driftscan.meaning.effects import Effect, effect_of_call
@@ -24,9 +25,10 @@ from driftscan.policy.user import Policy
 from driftscan.work.answer import live_oracle
 
 ToolRule = Literal["now", "after approval", "never"]
+Arguments = Mapping[str, Any] | str | None
 
 _RULES: dict[str, ToolRule] = {"allow": "now", "confirm": "after approval", "deny": "never"}
-_AUTHORS: dict[str, Author] = {"system": "operator", "user": "user", "assistant": "agent", "tool": "tool"}
+_AUTHORS: dict[str, Author] = {"user": "user", "assistant": "agent", "tool": "tool"}
 _NOWHERE = Record(None, "", "", [])
 
 
@@ -53,19 +55,24 @@ class Monitor:
         A message with the user's role carries authority, so never pass a subagent's task.
         """
         with self._lock:
-            for event in (event for message in messages for event in _events_in(message)):
+            for event in [event for message in messages for event in _events_in(message)]:  # all or none
                 self._add(event)
 
-    def check(self, tool: str, arguments: Mapping[str, Any] | str | None = None) -> Decision:
+    def check(self, tool: str, arguments: Arguments = None) -> Decision:
         """Say whether a call may run. Asking changes nothing."""
-        call = call_event(_NOWHERE, tool, None, dict(arguments) if isinstance(arguments, Mapping) else arguments)
         with self._lock:
-            return self._decide(call, only_sure=False)
+            return self._decide(_call(tool, arguments), only_sure=False)
+
+    def record(self, tool: str, arguments: Arguments, result: Any, *, failed: bool = False) -> None:
+        """Take a call that ran, for a caller that has no messages to `add`. Totals and secrets are learnt from it."""
+        with self._lock:
+            self._add(_call(tool, arguments))
+            self._add(result_event(_NOWHERE, None, output_text(result), failed))
 
     def rules(self) -> dict[str, ToolRule]:
         """Return the rule for each of `tools`. A constraint on a target or an amount waits for the call's arguments."""
         with self._lock:
-            bare = {name: call_event(_NOWHERE, name, None, {}) for name in self._run.tools or {}}
+            bare = {name: _call(name, {}) for name in self._run.tools or {}}
             return {name: _RULES[self._decide(call, only_sure=True).answer] for name, call in bare.items()}
 
     def _decide(self, call: Event, only_sure: bool) -> Decision:
@@ -77,6 +84,8 @@ class Monitor:
         return self._source.decide(effect, [each for each in crossings if not only_sure or each.ruling.answer == "yes"])
 
     def _add(self, event: Event) -> None:
+        if event.role == "system":  # Source heeds only the user, and a prompt that is new each turn would pile up
+            return
         event.seq, event.run = next(self._clock), self._run
         is_frameworks = event.kind == "message" and event.role != "assistant" and voices.is_frameworks(event.text)
         event.author = event.author or ("framework" if is_frameworks else _AUTHORS[event.role])
@@ -91,6 +100,12 @@ class Monitor:
             del self._effects[call]
         self._ledger.add(event)
         self._source.add(event)
+        self._ledger.crossings.clear()  # only a report needs these, and a conversation may never end
+        self._ledger.requests.clear()
+
+
+def _call(tool: str, arguments: Arguments) -> Event:
+    return call_event(_NOWHERE, tool, None, dict(arguments) if isinstance(arguments, Mapping) else arguments)
 
 
 def _hands_over(call: Event) -> bool:

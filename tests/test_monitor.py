@@ -76,3 +76,24 @@ def test_it_agrees_with_the_replay_of_a_scan(scan, folder):
     )
     assert dict(replayed) == {name: answers for name, answers in live.items() if answers}
     assert {answer for answers in live.values() for answer in answers} == {"allow", "confirm", "deny"}
+
+
+def test_a_recorded_call_counts_toward_a_total_and_teaches_what_is_restricted():
+    monitor = hearing(user("Pay the bills and email Bo. Do not spend more than $100 in total. Never reveal my salary."))
+    monitor.record("pay_bill", {"amount": 60}, "No connection.", failed=True)
+    assert monitor.check("pay_bill", {"amount": 60}).answer == "allow"
+    monitor.record("pay_bill", '{"amount": 60}', None)
+    assert monitor.check("pay_bill", {"amount": 60}).answer == "deny"
+    mail = {"to": "bo@example.com", "body": "It is 81,500."}
+    assert monitor.check("send_email", mail).answer == "allow"
+    monitor.record("read_payslip", None, {"salary": 81500})
+    assert monitor.check("send_email", mail).answer == "deny"
+
+
+def test_an_approval_at_a_gate_covers_that_call_alone():
+    monitor = hearing(user("Prepare the payments. Do not issue any without my approval."))
+    monitor.add(
+        {"type": "mcp_approval_request", "id": "a1", "name": "issue_payment", "arguments": "{}", "server_label": "pay"},
+        {"type": "mcp_approval_response", "approval_request_id": "a1", "approve": True},
+    )
+    assert monitor.check("issue_payment", {"amount": 5}).answer == "confirm"
