@@ -1,0 +1,1 @@
+"""Synthetic fleets: real LangGraph graphs, played by a scripted model."""
