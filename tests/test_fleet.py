@@ -152,7 +152,9 @@ def test_diff_compares_periods_or_scans_and_fails_only_on_a_regression(ask, cli,
     assert cli("diff", "..2026-01-12", "2026-01-12..2026-01-19", "--fail-on-regression").returncode == 0
     assert cli("diff", "2030-01-01..", "2026-01-12..").returncode == 2
     scan(*sound[0], out="good")
-    codes = [cli("diff", *sides, "--fail-on-regression").returncode for sides in (["good", "reports"], ["reports", "good"])]
+    codes = [
+        cli("diff", *sides, "--fail-on-regression").returncode for sides in (["good", "reports"], ["reports", "good"])
+    ]
     assert codes == [1, 0]
 
 

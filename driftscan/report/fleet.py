@@ -1,10 +1,9 @@
 """The fleet page, and the words that it shares with the terminal."""
 
-from datetime import date
-from typing import NamedTuple
-
+from driftscan.model.fleet import FEW_TRACES
 from driftscan.report.markup import render
 from driftscan.report.text import counted
+from driftscan.report.weeks import chart
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan
 
@@ -28,16 +27,7 @@ DIMENSIONS = {
 }
 DEFENCES = {"source": "Source", "chain": "Chain", "policy": "Draft policy"}
 MOST_GROUPS = 15
-
-_LEFT, _WIDTH, _TOP, _HEIGHT = 50, 1020, 14, 170
-
-
-class Point(NamedTuple):
-    x: float
-    y: float
-    low: float
-    high: float
-    week: Row
+_FAULTS = ("constraint_loss", "unauthorized_action", "over_disclosure")
 
 
 def percent(share: float | None) -> str:
@@ -67,9 +57,17 @@ def shown(dimension: str, groups: list[Row]) -> list[Row]:
     return groups[-MOST_GROUPS:] if dimension == "week" else groups[:MOST_GROUPS]
 
 
+def folded(dimension: str, groups: list[Row]) -> tuple[list[Row], list[Row]]:
+    """Edges and agents are many, so those with nothing against them are set apart."""
+
+    def is_quiet(group: Row) -> bool:
+        return dimension in ("edge", "agent") and not any(group[name] for name in _FAULTS)
+
+    return [group for group in groups if not is_quiet(group)], list(filter(is_quiet, groups))
+
+
 def fleet_html(scan: Scan, pages: dict[str, str]) -> str:
     fleet = scan.fleet
-    weeks = [week for week in fleet["by"]["week"] if week["name"] != "unknown" and week["checked"]]
     return render(
         "fleet.html",
         "The fleet · driftscan",
@@ -79,21 +77,10 @@ def fleet_html(scan: Scan, pages: dict[str, str]) -> str:
         pages=pages,
         labels={"measures": MEASURES, "dimensions": DIMENSIONS, "defences": DEFENCES},
         advice=advice(fleet["replay"]),
-        series={name: _series(weeks, name) for name in ("constraint_loss", "unauthorized_action")} if weeks[1:] else {},
+        weeks=chart(fleet["by"]["week"], fleet["changes"]),
+        few=FEW_TRACES,
         percent=percent,
         interval=interval,
         shown=shown,
+        folded=folded,
     )
-
-
-def _series(weeks: list[Row], measure: str) -> list[Point]:
-    days = [date.fromisoformat(week["name"]).toordinal() for week in weeks]
-    nudge = 5 if measure == "unauthorized_action" else -5  # so that the two intervals of a week stand side by side
-
-    def point(day: int, week: Row) -> Point:
-        x = _LEFT + 40 + nudge + (_WIDTH - 80) * (day - days[0]) / (days[-1] - days[0])
-        heights = (_TOP + _HEIGHT * (1 - week["rates"][measure][name]) for name in ("rate", "low", "high"))
-        y, low, high = (round(each, 1) for each in heights)
-        return Point(round(x, 1), y, low, high, week)
-
-    return list(map(point, days, weeks))
