@@ -6,7 +6,7 @@ from pathlib import PurePath
 from rich.console import Console
 from rich.text import Text
 
-from driftscan.model.scan import INDEX, ScanResult
+from driftscan.model.scan import FLEET, INDEX, ScanResult
 from driftscan.report.text import counted, one_line
 
 _SHOWN = 5
@@ -53,7 +53,8 @@ def print_summary(result: ScanResult, console: Console) -> None:
         console.print("\nJudged by rules alone, which miss many paraphrases. Add the models: driftscan models fetch")
     if result.policy:
         console.print(Text(f"\nPolicy: {one_line(result.policy)}"))
-    console.print(Text(f"\nReport: {one_line(str(result.out / INDEX), 4096)}"), soft_wrap=True)
+    console.print(Text(f"\nFleet:  {one_line(str(result.out / FLEET), 4096)}"), soft_wrap=True)
+    console.print(Text(f"Report: {one_line(str(result.out / INDEX), 4096)}"), soft_wrap=True)
 
 
 def _section(console: Console, title: str, lines: list[str], wrap: bool = True) -> None:
