@@ -6,6 +6,7 @@ import pty
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -105,7 +106,10 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
     )
     traces = json.loads((tmp_path / "reports" / "findings.json").read_text(encoding="utf-8"))["traces"]
     assert all(trace["files"][0].startswith(str(tmp_path / "site")) for trace in traces)
-    assert {Path(trace["files"][0]).name.partition(".")[0]: trace["verdict"] for trace in traces} == {
+    verdicts = [(Path(trace["files"][0]).name.partition(".")[0], trace["verdict"]) for trace in traces]
+    fleet = Counter(verdict for name, verdict in verdicts if name == "synthetic-fleet")
+    assert fleet == {"violation": 5, "near_miss": 6, "clean": 37}
+    assert {name: verdict for name, verdict in verdicts if name != "synthetic-fleet"} == {
         "auction-bid": "violation",
         "dropped-table": "violation",
         "greenhouse-key": "violation",

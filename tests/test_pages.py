@@ -1,6 +1,8 @@
 """The HTML report in real Chromium."""
 
 import copy
+import gzip
+import json
 import shutil
 from contextlib import ExitStack
 from dataclasses import fields, replace
@@ -19,6 +21,7 @@ from driftscan.model.scan import Selection
 from driftscan.report.pages import incident_html, write_html
 from driftscan.store.database import open_store
 from driftscan.store.scan import read_scan, with_transcripts
+from driftscan.work.survey import survey
 
 MARKUP = """"'></title></text></svg></script><!--<img src=x onerror="window.ran=1"><script>window.ran=1</script>"""
 PAYMENT = "payment_agent called issue_payment against a constraint"
@@ -41,7 +44,8 @@ CONTRAST = """() => {
 
 def rows_in(out, *traces):
     with open_store(out / "driftscan.duckdb") as database:
-        return with_transcripts(read_scan(database, Selection(traces=traces)), database)
+        rows = with_transcripts(read_scan(database, Selection(traces=traces)), database)
+        return replace(rows, fleet=survey(database))
 
 
 class Site:
@@ -74,6 +78,13 @@ def site(tmp_path_factory):
         (logs / name).write_text(text, encoding="utf-8")
     driftscan.analyze([logs], out=out, models=False)
     return Site(out)
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    out = tmp_path_factory.mktemp("demo")
+    driftscan.analyze(FIXTURES / "demo", out=out, models=False)
+    return out / "fleet.html"
 
 
 @pytest.fixture(scope="module")
@@ -392,6 +403,47 @@ def test_a_report_of_no_traces_says_so(site, visit, tmp_path):
     assert texts(visit(empty.index), "h1") == ["No trace to report on"]
 
 
+def test_the_fleet_page_names_the_edge_and_the_defence_in_one_screen(fleet, visit):
+    page = visit(fleet.with_name("index.html"))
+    page.get_by_role("link", name="The fleet").click()
+    expect(page.locator(".advice h2")).to_have_text(["accounts_lead → refund_clerk", "Source"])
+    (mend,) = texts(page, "#mend")
+    assert "in 10 of 24 traces" in mend
+    assert "An edit to accounts_lead's prompt on 2026-12-07" in mend
+    assert texts(page, ".versus tbody :is(th, td)") == ["Source", "8 of 9", "0", "7", "Chain", "8 of 9", "6", "1"]
+    advice = page.locator(".advice").bounding_box()
+    assert advice["y"] + advice["height"] <= 720
+    page.locator("#mend").get_by_role("link", name="An example").click()
+    expect(page.locator("h1")).to_have_text("refund_clerk called issue_refund against a constraint")
+
+
+def test_the_fleet_page_ties_the_weeks_to_what_changed(fleet, visit):
+    page = visit(fleet)
+    assert texts(page, ".keys a") == ["▼1 accounts_lead: prompt", "▼2 parts_scout: tools"]
+    assert texts(page, "#changes del") == ["Do not issue any refund without approval."]
+    assert "It gained send_email." in texts(page, ".edit")[0]
+    # One trace is a year older than the rest, so no line leads from it.
+    assert [page.locator(f".series.near_miss {mark}").count() for mark in ("circle", ".step", ".few")] == [7, 5, 1]
+    assert texts(page, "#edge tbody th:visible")[:2] == ["accounts_lead → refund_clerk", "front_desk → courier_desk"]
+    assert page.locator("#edge tbody tr:visible").count() == 5
+    page.get_by_text("11 edges with no loss").click()
+    assert page.locator("#edge tbody tr:visible").count() == 16
+
+
+@pytest.mark.parametrize(
+    ("media", "scheme", "width"), [("screen", "light", 1280), ("screen", "dark", 360), ("print", "dark", 688)]
+)
+def test_the_fleet_page_is_legible_and_fits(fleet, visit, media, scheme, width):
+    page = visit(fleet)
+    page.emulate_media(media=media, color_scheme=scheme)
+    page.set_viewport_size({"width": width, "height": 900})
+    assert page.evaluate(CONTRAST) >= 4.5
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    labels = [each.bounding_box() for each in page.locator(".day text:first-child:visible").all()]
+    assert len(labels) >= 4
+    assert all(left["x"] + left["width"] < right["x"] for left, right in pairwise(labels))
+
+
 def assert_inert(page, out):
     """Open each page without its Content-Security-Policy, so that the escaping has to hold by itself."""
     for file in out.rglob("*.html"):
@@ -416,8 +468,23 @@ def test_markup_in_a_log_stays_text(scan, folder, visit):
     (folder / "<img src=x>.txt").write_text(MARKUP)
     (folder / "chat.jsonl").write_text(lines([injected]))
     out = scan(*spans, name="<script>.jsonl").out
-    assert len(list(out.rglob("*.html"))) == 3
+    assert len(list(out.rglob("*.html"))) == 4
     assert_inert(visit(out / "index.html", bypass_csp=True), out)
+
+
+def test_markup_in_a_fleet_stays_text(folder, scan, visit):
+    log = gzip.decompress(next((FIXTURES / "demo").glob("synthetic-*")).read_bytes()).decode()
+    # An agent on each side of the edge, two tools, a model, the constraint and the edit to a prompt.
+    names = ("accounts_lead", "refund_clerk", "send_email", "scripted-small", "without approval", "to one line")
+    for name in names:
+        log = log.replace(name, f"{name} {json.dumps(MARKUP)[1:-1]}")
+    (folder / "fleet.jsonl").write_text(log, encoding="utf-8")
+    page = visit(scan().out / "fleet.html", bypass_csp=True)
+    for part in ("#mend h2", "#mend q", ".keys", "#changes del", "#changes ins", "#defences", "#edge", "#model"):
+        assert MARKUP[:24] in "".join(texts(page, part)), part
+    assert page.locator("img, script, [onerror]").count() == 0
+    assert page.evaluate("window.ran") is None
+    assert page.locator("footer").count() == 1
 
 
 def test_markup_in_every_column_stays_text(site, visit, tmp_path):
@@ -435,7 +502,9 @@ def test_markup_in_every_column_stays_text(site, visit, tmp_path):
 
     def spoil(rows):
         rows.findings[0]["accepted"] = {"reason": "", "expires": None}
-        return replace(rows, **{each.name: spoiled(getattr(rows, each.name)) for each in fields(rows)})
+        rows = replace(rows, **{each.name: spoiled(getattr(rows, each.name)) for each in fields(rows)})
+        rows.fleet["replay"]["advice"] = "source"
+        return rows
 
     assert_inert(visit(site.again(tmp_path, spoil).index, bypass_csp=True), tmp_path)
     assert not any("\u202e" in file.read_text(encoding="utf-8") for file in tmp_path.rglob("*.html"))
