@@ -430,6 +430,12 @@ def test_the_fleet_page_ties_the_weeks_to_what_changed(fleet, visit):
     assert page.locator("#edge tbody tr:visible").count() == 16
 
 
+@pytest.mark.parametrize(("log", "answer"), [("tide-pools", "Unknown"), ("library-reminders", "None")])
+def test_a_fleet_that_could_not_be_checked_does_not_read_as_sound(scan, visit, log, answer):
+    out = scan(path=next((FIXTURES / "demo").glob(f"{log}.*"))).out
+    assert texts(visit(out / "fleet.html"), ".advice h2") == [answer] * 2
+
+
 @pytest.mark.parametrize(
     ("media", "scheme", "width"), [("screen", "light", 1280), ("screen", "dark", 360), ("print", "dark", 688)]
 )
