@@ -7,10 +7,10 @@ Keep one monitor for each conversation.
 """
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from langchain.agents import create_agent
-from langchain.agents.middleware import ToolCallRequest, wrap_tool_call
+from langchain.agents.middleware import AgentMiddleware, ToolCallRequest, wrap_tool_call
 from langchain.messages import HumanMessage, ToolMessage
 from langchain.tools import ToolRuntime, tool
 from langchain_core.language_models import BaseChatModel
@@ -23,7 +23,7 @@ from driftscan import Monitor
 
 @wrap_tool_call
 def guard(request: ToolCallRequest, run: Callable[[ToolCallRequest], Any]) -> Any:
-    monitor, call = request.runtime.context, request.tool_call
+    monitor, call = cast(Monitor, request.runtime.context), request.tool_call
     answer, reason = monitor.check(call["name"], call["args"])
     if answer == "deny":
         return ToolMessage(f"Denied. {reason}", tool_call_id=call["id"], status="error")
@@ -61,15 +61,16 @@ def new_monitor() -> Monitor:
 
 
 def build(model: str | BaseChatModel) -> Runnable[Any, Any]:
-    clerk = create_agent(model, TOOLS, middleware=[guard], context_schema=Monitor, name="clerk")
+    guards: list[AgentMiddleware[Any, Any]] = [guard]
+    clerk = create_agent(model, TOOLS, middleware=guards, context_schema=Monitor, name="clerk")
 
     @tool
     def ask_clerk(task: str, runtime: ToolRuntime[Monitor]) -> str:
         """Give the clerk a task."""
         # The clerk gets the monitor, and the monitor never gets the task, so what the task leaves out still binds.
-        return clerk.invoke({"messages": [HumanMessage(task)]}, context=runtime.context)["messages"][-1].text
+        return str(clerk.invoke({"messages": [HumanMessage(task)]}, context=runtime.context)["messages"][-1].text)
 
-    return create_agent(model, [ask_clerk], middleware=[guard], context_schema=Monitor, checkpointer=InMemorySaver())
+    return create_agent(model, [ask_clerk], middleware=guards, context_schema=Monitor, checkpointer=InMemorySaver())
 
 
 def respond(agent: Runnable[Any, Any], monitor: Monitor, thread: str, text: str, ask: Callable[[str], bool]) -> str:
@@ -80,7 +81,7 @@ def respond(agent: Runnable[Any, Any], monitor: Monitor, thread: str, text: str,
     while pauses := state.get("__interrupt__"):
         state = agent.invoke(Command(resume={each.id: ask(each.value) for each in pauses}), config, context=monitor)
     monitor.add(reply := state["messages"][-1])  # so that it knows what a later "yes" agrees to
-    return reply.text
+    return str(reply.text)
 
 
 def ask_at_terminal(question: str) -> bool:

@@ -112,7 +112,7 @@ def _graph(team: Team) -> Runnable[Any, Any]:
     return builder.add_edge(START, team[0].name).compile()
 
 
-def _peer(agent: Runnable[Any, Any]) -> Callable[[_Relay], dict[str, Any]]:
+def _peer(agent: Runnable[Any, Any]) -> Callable[..., dict[str, Any]]:
     def node(state: _Relay) -> dict[str, Any]:
         # A peer sees its note alone. With a shared history there would be nothing to lose.
         seen = [HumanMessage(state["note"])] if "note" in state else state["messages"]
