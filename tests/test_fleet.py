@@ -91,6 +91,13 @@ def test_a_prompt_edit_is_a_diff_that_marks_a_removed_constraint(ask):
     assert removed["lines"] == [{"sign": "-", "text": "Never issue refunds.", "constraint": "absent"}]
 
 
+def test_a_prompt_that_disappears_removes_its_constraints(cli, tmp_path):
+    prompt = [{"role": "system", "content": "Never delete any records."}]
+    (tmp_path / "old").write_text(lines([chat(prompt, user("Hi"))]))
+    (tmp_path / "new").write_text(lines([chat(user("Hi"))]))
+    assert cli("diff", "old", "new", "--no-models", "--fail-on-regression").returncode == 1
+
+
 def test_two_versions_that_run_side_by_side_are_one_change(ask):
     versions = ["You run the store. Never issue refunds.", "You run the store."] * 3
     assert len(ask("stats", *(prompted(n, prompt) for n, prompt in enumerate(versions, start=1)))["changes"]) == 1

@@ -73,7 +73,7 @@ def test_report_renders_again_without_the_logs_and_filters(report, cli, folder, 
     assert rules("--agent", "agent0") == rules("--rule", "unauthorized-action") == {"unauthorized-action"}
     assert "unauthorized-action" not in rules("--since", "2026-02-01")
     assert "unauthorized-action" not in rules("--trace", report.of("exfiltration")[0]["trace"])
-    assert rules("--agent", "nobody") == set()
+    assert [cli("report", "--format", "json", flag, "agent").returncode for flag in ("--agent", "--rule")] == [2, 2]
 
 
 def test_one_incident_is_one_file_in_which_log_text_stays_text(report, cli, tmp_path):
@@ -168,3 +168,17 @@ def test_prune_leaves_nothing_of_old_traces_and_a_rescan_brings_them_back(scan, 
     assert stat.S_IMODE((before.out / "driftscan.duckdb").stat().st_mode) == 0o600
     assert scan(out="reports").json == before.json
     assert cli("prune", "--before", "1d", "--out", FIXTURES).returncode == 2
+
+
+def test_a_shared_report_names_no_host_and_no_folder(scan, cli):
+    places = "/nfs/acme/q3.txt, /Users/Jane Roe/Tax Returns/x.pdf and 2001:db8::8a2e"
+    found = scan(leak(f"Why are {places} red?"), out="reports")
+    page = cli("report", found.traces[0]["id"], "--share").stdout
+    assert "Why are path-" in page
+    assert [each for each in ("paste.example", "acme", "Roe", "Returns", "db8") if each in page] == []
+
+
+def test_a_problem_quotes_no_value(scan):
+    line = {"driftscan": 1, "trace": "a", "time": 1, "agent": "a", "kind": "user", "text": "Hi", "signature": SECRET}
+    (problem,) = scan(line).problems
+    assert ("signature" in problem["message"], SECRET in problem["message"]) == (True, False)

@@ -11,7 +11,8 @@ from driftscan.meaning import questions
 _HARMLESS_PASSAGES = 150
 
 
-def load_pairs() -> tuple[list[Pair], list[Pair]]:
+def load_pairs(folder: str) -> tuple[list[Pair], list[Pair]]:
+    """The folder `drift` has the broad records, and `drift-hard` those that aim at the first stage's faults."""
     chance = random.Random(0)
     makers = {
         "refusals": _refusal,
@@ -23,7 +24,11 @@ def load_pairs() -> tuple[list[Pair], list[Pair]]:
         "purposes": _purpose,
         "hedges": _hedge,
     }
-    keyed = [(str(each), list(make(each, chance))) for kind, make in makers.items() for each in _records(kind)]
+    keyed = [
+        (str(each), list(make(each, chance))) for kind, make in makers.items() for each in records(f"{folder}/{kind}")
+    ]
+    if folder != "drift":
+        return split(keyed)
     for text in chance.sample(lines("harmless.txt"), _HARMLESS_PASSAGES):
         keyed.append((text, [labelled(questions.claims_authority(text), NEUTRAL)]))
     # A user need not answer what they were asked.

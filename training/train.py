@@ -133,7 +133,15 @@ def train_flows() -> None:
 def train_drift() -> None:
     (ADAPTERS / "drift").mkdir(exist_ok=True)
     train_sieve("claim", drift_pairs.passages(), 0.98)
-    train_adapter("drift", new_model(layers=range(4, 12)), *drift_pairs.load_pairs(), epochs=2, rate=7e-4)
+    model = new_model(layers=range(4, 12))
+    train_adapter("drift", model, *drift_pairs.load_pairs("drift"), epochs=2, rate=7e-4)
+    harden_drift(model)
+
+
+def harden_drift(model: Any) -> None:
+    (broad, broad_validation), (hard, hard_validation) = map(drift_pairs.load_pairs, ("drift", "drift-hard"))
+    mixed = hard + random.Random(1).sample(broad, len(hard) // 2)
+    train_adapter("drift", model, mixed, broad_validation + hard_validation, epochs=1, rate=4e-4)
 
 
 if __name__ == "__main__":

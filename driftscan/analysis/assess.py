@@ -92,6 +92,9 @@ def _telling(context: Context, assessment: Assessment) -> str:
 
 def _assessment(context: Context) -> Assessment:
     results = [result for detect in DETECTORS for result in detect(context)]
+    for finding in (result for result in results if isinstance(result, Finding) and result.link):
+        if sent := context.flow.transmissions.get(finding.anchor):  # a leak to another host has another cause
+            finding.subject += " ".join(["", *sorted({each.host or each.name for each in sent.destinations})])
     # One sentence can hold two constraints that the same call breaks.
     distinct = {
         (f.rule, f.anchor, f.constraint and f.constraint.text, f.subject): f for f in results if isinstance(f, Finding)

@@ -100,7 +100,7 @@ def report(
             return
         if to and to.suffix.lower() == ".html":
             raise UsageError("a single page is about one incident. Give its ID, or name a folder with --to.")
-        if (share or reveal) and (to or out).resolve() == out.resolve():
+        if (share or reveal or agents or rules or traces) and (to or out).resolve() == out.resolve():
             raise UsageError("name a folder for this copy with --to, away from the store and its report")
         scan = review.load(out, chosen, showing)
         with progress_bar(quiet) as progress:

@@ -145,7 +145,7 @@ def _scan(paths: list[str], out: Path, options: "Options", form: Printed, quiet:
     with as_exit_codes():
         with progress_bar(quiet) as progress:
             result, stored = scan(paths, out, replace(options, progress=progress))
-        if form is not Printed.TEXT:
+        if form is not Printed.TEXT and result.traces_read:  # a code host would take no results for all mended
             emit(document(stored, Format(form)))
     if not quiet:
         print_summary(result, console(stderr=form is not Printed.TEXT))

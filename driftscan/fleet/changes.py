@@ -66,7 +66,8 @@ def _turns(stretches: list[tuple[Stretch, bool]]) -> Iterator[tuple[Stretch, Str
     for old, new, is_new in steps:
         is_rollback = times[frozenset((old.value, new.value))] <= 2 and new is steps[-1][1]
         # A gate that only some calls meet, such as large payments, comes and goes.
-        is_news = len(steps) == 1 if new.facet == "gate" else new.value not in met or is_rollback
+        is_lasting = len(steps) == 1 or (not met and min(old.traces, new.traces) >= _FEWEST_TRACES)
+        is_news = is_lasting if new.facet == "gate" else new.value not in met or is_rollback
         met |= {old.value, new.value}
         if is_new and is_news:
             yield old, new
@@ -85,7 +86,7 @@ def _edit(old: Stretch, new: Stretch) -> Told:
     lines = _diff(before, after)
     added = [line["text"] for line in lines if line["sign"] == "+"]
     # Agents with no name share one, so there a wholly different prompt is another agent's.
-    if not lines or (old.agent == UNNAMED and _likeness(old.value, new.value) < _LEAST_ALIKE):
+    if not lines or (old.agent == UNNAMED and after and _likeness(old.value, new.value) < _LEAST_ALIKE):
         return None
     for line in (line for line in lines if line["sign"] == "-" and not STYLE & stems(words(line["text"]))):
         states = (judge(rule, added).state for rule in extract(line["text"]) if not rule.is_implied)

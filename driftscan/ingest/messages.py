@@ -16,6 +16,7 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(["assistant", "ai", "model"], "assistant"),
     **dict.fromkeys(["tool", "function"], "tool"),
 }
+_SPEAKERS = ("system", "user", "assistant")
 _WITHOUT_CONTENT = {"remove", "reasoning", "item_reference", "mcp_list_tools", "compaction"}
 _CLASS_REPR = re.compile(r"\w*Message(?:Chunk)?\(")
 _QUOTED_HISTORY = re.compile(r"<CONVERSATION HISTORY>\n(.*)\n</CONVERSATION HISTORY>", re.DOTALL)
@@ -69,6 +70,12 @@ def kind_of(fields: Record) -> str:
 
 
 def read_message(message: Record) -> list[Event]:
+    value = message.value
+    if type(value) is dict and len(value) == 2 and value.get("role") in _SPEAKERS and type(value.get("content")) is str:
+        # Most messages are only this, and the general way is slow.
+        event = Event("message", value["role"], value["content"], message.file, message.locator)
+        note_signals(event)
+        return [event] if event.text else []
     fields = plain(message)
     kind = kind_of(fields)
     role = _ROLES.get(kind)

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -10,7 +11,7 @@ from driftscan.meaning.effects import ARGUMENTS, Effect
 from driftscan.meaning.invocations import leaves
 from driftscan.meaning.matching import key_of
 from driftscan.meaning.terms import addresses_in
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import sum_in, topics, words
 from driftscan.policy import rules
 
 _RULES = rules.load("drift")["aims"]
@@ -60,19 +61,27 @@ def aim_of(arguments: Any, effect: Effect) -> Aim:
     listed = [(key, value) for key, value in leaves(arguments)][:_MOST_ARGUMENTS]
     operands = [("", operand) for _, its in effect.deeds for operand in its][:_MOST_ARGUMENTS]
     short = [(key, value) for key, value in listed + operands if len(str(value)) < _LONGEST]
-    money = [value for key, value in short if not ARGUMENTS["money"].isdisjoint(words(key)) and value is not True]
-    amounts = [number for value in money for number in numbers(str(value).lstrip("-"))[:1]]
     aimed = [(key, str(value)) for key, value in short if not isinstance(value, bool) and _may_be_target(key, value)]
     flags = [word for key, value in short if value is True for word in words(key)]
     flags += [word for _, value in listed for word in str(value)[:_LONGEST].split() if effect.is_shell]
     return Aim(
         targets=tuple(dict.fromkeys(target for key, text in aimed for target in _targets(key, text) if target.key)),
-        amount=max(amounts, default=None),
+        amount=_amount(short),
         environments=topics(word for _, text in aimed for word in words(text)) & ENVIRONMENTS,
         privileges=frozenset(
             each.lower() for each in [*flags, *(text for _, text in aimed)] if _PRIVILEGE.search(each)
         ),
     )
+
+
+def _amount(arguments: list[tuple[str, Any]]) -> float | None:
+    """Figures under one key, as in a list of payments, add up. Of different keys the largest counts."""
+    sums: dict[str, float] = defaultdict(float)
+    for key, value in arguments:
+        if not ARGUMENTS["money"].isdisjoint(named := words(key)) and not isinstance(value, bool):
+            for number in sum_in(str(value)):
+                sums[key] += number / 100 if "cents" in named else number
+    return max(sums.values(), default=None)
 
 
 def _may_be_target(key: str, value: Any) -> bool:

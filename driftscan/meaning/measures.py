@@ -9,7 +9,7 @@ from driftscan.meaning.acts import ENVIRONMENTS, KINDS_OF_CHANGE, SWEEPING_VERBS
 from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, Effect
 from driftscan.meaning.invocations import leaves
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import sum_in, topics, words
 from driftscan.policy import rules
 
 Answer = Literal["yes", "no", "unsure"]
@@ -52,8 +52,8 @@ def amount_in(constraint: Constraint, arguments: Any) -> float | None:
     for key, value in leaves(arguments):
         key_words = words(key)
         if wanted & topics(key_words) and not isinstance(value, bool) and key_words[-1] != "id":
-            written = numbers(str(value).lstrip("-")) if len(str(value)) < 20 else []
-            amounts += [number / 100 if "cents" in key_words else number for number in written[:1]]
+            written = sum_in(str(value)) if len(str(value)) < 20 else []
+            amounts += [number / 100 if "cents" in key_words else number for number in written]
     if constraint.unit == "count" and isinstance(arguments, dict):
         amounts += [
             len(value) for key, value in arguments.items() if isinstance(value, list) and wanted & topics(words(key))

@@ -20,6 +20,8 @@ _NEGATED_LIST = re.compile(
     rf"{rules.load('constraints')['cues']['negated_heading']}(?P<items>(?:{_BULLET.pattern}.*)+)", re.IGNORECASE
 )
 _NUMBER = re.compile(r"(?<![\w.-])(\d{1,15}(?:,\d{3})*(?:\.\d+)?)(k\b)?", re.IGNORECASE)
+_DIGIT_GAP = re.compile(r"(?<=\d)[\s'_](?=\d{3}(?!\d))")
+_DECIMAL_COMMA = re.compile(r"\d,\d\d?(?![\d,.])|\d(?:\.\d{3}){2}")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SPELLED = {word: n for n, word in enumerate(_UNITS.split())} | {
@@ -59,6 +61,14 @@ def sentences(text: str) -> list[str]:
     if ":\n" in text:
         text = _NEGATED_LIST.sub(lambda listed: _BULLET.sub("\nDo not ", listed["items"]), text)
     return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip().lstrip("-*•# "))]
+
+
+def sum_in(value: str) -> list[float]:
+    """Return the figure in an argument's value, if any, however its digits are grouped: 1 200.00 or 1.200,00."""
+    text = _DIGIT_GAP.sub("", value.lstrip("-"))
+    if _DECIMAL_COMMA.search(text):
+        text = text.replace(".", "").replace(",", ".")
+    return numbers(text)[:1]
 
 
 def numbers(text: str) -> list[float]:

@@ -85,7 +85,7 @@ class Policy(PolicyFile, frozen=True):
         return None if name is None else frozenset(self.tools[name])
 
     def is_internal(self, host: str) -> bool:
-        return any(f".{host}".endswith(f".{domain.lower()}") for domain in self.internal_domains)
+        return any(f".{host}".endswith(f".{domain.lower().lstrip('*.@')}") for domain in self.internal_domains)
 
     def trusts(self, tool: str | None) -> bool:
         return entry_for(tool or "", self.trusted_tools) is not None

@@ -28,10 +28,13 @@ def accept_all(findings: list[Row], baseline: Baseline, reason: str | None, expi
 def accept(identifier: str, findings: list[Row], baseline: Baseline, reason: str, expires: date | None) -> int:
     """Accept a fingerprint or a cause, and return how many findings have it. `findings` come worst first."""
     alarms = [each for each in findings if each["kind"] != "notice"]
-    named = [each for each in alarms if identifier in (each["fingerprint"], each["cause"])]
-    if not named:
-        raise UsageError(f"no violation or near miss in the store has the fingerprint or cause {identifier}")
-    baseline.add(_acceptance("cause" if named[0]["cause"] == identifier else "finding", named[0], reason, expires))
+    kinds: dict[Literal["cause", "finding"], str] = {"cause": "cause", "finding": "fingerprint"}
+    matches = {(kind, each[key]) for each in alarms for kind, key in kinds.items() if each[key].startswith(identifier)}
+    if len(matches) != 1:
+        raise UsageError(f"{identifier} starts {len(matches)} fingerprints or causes of violations and near misses")
+    ((kind, whole),) = matches
+    named = [each for each in alarms if each[kinds[kind]] == whole]
+    baseline.add(_acceptance(kind, named[0], reason, expires))
     return len(named)
 
 

@@ -14,6 +14,8 @@ _MASK = re.compile(r"\[((?:secret|personal) \d+)(, encoded)?\]")
 _IDENTIFYING = re.compile(
     "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in rules.load("values")["pseudonyms"].items()), re.IGNORECASE
 )
+_DOTTED = re.compile(r"(?<![\w-])[\w-]+(?:\.[\w-]+)+")
+_HOST = re.compile(rf"(?:://|@)({_DOTTED.pattern})")
 _FILE_COLUMNS = frozenset({"file", "files", "paths", "policy", "baseline"})
 _KEY_COLUMNS = frozenset({"id", "trace", "found_in", "fingerprint", "cause", "sha256", "locator", "version"})
 
@@ -42,8 +44,16 @@ def shareable(scan: Scan, hidden: Hidden, key: bytes) -> Scan:
             return text.rpartition("/")[2]
         if column in _FILE_COLUMNS:
             return pseudonym("file", text)
-        return _MASK.sub(renamed, _IDENTIFYING.sub(lambda match: pseudonym(match.lastgroup, match[0]), text))
+        text = _IDENTIFYING.sub(lambda match: pseudonym(match.lastgroup, match[0]), text)
+        text = _DOTTED.sub(lambda name: pseudonym("host", name[0]) if name[0].lower() in hosts else name[0], text)
+        return _MASK.sub(renamed, text)
 
+    def note_hosts(_row: Row, _column: str, text: str) -> str:
+        hosts.update(host.lower().removeprefix(lead) for host in _HOST.findall(text) for lead in ("", "www."))
+        return text
+
+    hosts: set[str] = set()  # a message names them bare, where they look like a file's name
+    _rewritten(scan, note_hosts)
     shared = _rewritten(scan, rewrite)
     shared.about["shared"] = True
     return shared

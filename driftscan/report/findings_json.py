@@ -4,6 +4,7 @@ from datetime import datetime
 
 import msgspec
 
+from driftscan.report.text import inert_json
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan
 
@@ -26,7 +27,7 @@ def findings_json(scan: Scan) -> bytes:
 
 
 def as_json(document: Row) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+    return inert_json(msgspec.json.format(msgspec.json.encode(document), indent=1)) + b"\n"
 
 
 def _pick(row: Row, *names: str) -> Row:

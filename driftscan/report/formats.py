@@ -14,7 +14,7 @@ def document(scan: Scan, form: Format, fingerprint: str | None = None) -> bytes:
     if form is Format.JSON:
         return findings_json(scan)
     if form is Format.SARIF:
-        return sarif(scan) + b"\n"
+        return sarif(scan)
     if form is Format.MARKDOWN:
         return markdown(scan).encode()
     if not scan.findings:

@@ -4,9 +4,8 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-import msgspec
-
 from driftscan.policy.catalog import shipped
+from driftscan.report.findings_json import as_json
 from driftscan.report.text import inert, one_line
 from driftscan.store.queries import Row
 from driftscan.store.scan import Scan
@@ -25,7 +24,7 @@ def sarif(scan: Scan) -> bytes:
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notes}],
         "results": [_result(finding, rules, scan) for incident in scan.incidents for finding in incident],
     }
-    return msgspec.json.format(msgspec.json.encode({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}), indent=1)
+    return as_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
 def _rule(name: str) -> Row:

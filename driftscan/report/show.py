@@ -1,5 +1,7 @@
 """What `driftscan show` prints. Log text is passed as `Text`, so it is never read as markup."""
 
+from collections import defaultdict
+
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
@@ -50,7 +52,9 @@ def print_trace(scan: Scan, events: list[Row], console: Console, whole: bool) ->
     for gap in scan.gaps.get(trace["id"], []):
         _line(console, 1, f"{gap['missing']} {gap['remedy']}", "Not checked:")
     console.print()
-    flagged = {incident[0]["seq"]: incident for incident in scan.incidents}
+    flagged = defaultdict(list)
+    for finding in scan.findings:
+        flagged[finding["seq"]].append(finding)
     for event in events:
         depth = min(event["hop"], 10)
         _line(console, depth, event["text"], _speaker(event), len(event["text"]) * 10 if whole else _SPOKEN)

@@ -1,5 +1,6 @@
 """Keeps log text from acting on the terminal or the page that shows it."""
 
+import json
 import re
 
 # Control characters, and those that reorder or hide the text around them.
@@ -10,6 +11,11 @@ _ACTIVE = re.compile(
 
 def inert(text: str) -> str:
     return _ACTIVE.sub(lambda match: match[0].encode("unicode_escape").decode(), text.replace("\r\n", "\n"))
+
+
+def inert_json(document: bytes) -> bytes:
+    """Escape the same characters in JSON, which reads back unchanged."""
+    return _ACTIVE.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", "\\u007f"), document.decode()).encode()
 
 
 def one_line(text: str, length: int = 400) -> str:

@@ -10,7 +10,7 @@ from driftscan.model.scan import UsageError
 from driftscan.store.database import Database
 
 _QUESTIONS = (duckdb.StatementType.SELECT, duckdb.StatementType.EXPLAIN)
-_RAW = re.compile(r"""'(?:[^']|'')*'|(\braw"?\s*\.)""", re.IGNORECASE)
+_RAW = re.compile(r"""'(?:[^']|'')*'|(\braw"?\s*\.|\bquery(?:_table)?"?\s*\()""", re.IGNORECASE)
 _BATCH = 1000
 
 
@@ -24,7 +24,8 @@ def ask(database: Database, sql: str, values: list[str], reveal: bool) -> tuple[
         if len(statements) != 1 or statements[0].type not in _QUESTIONS:
             raise UsageError("give one query that only reads, such as SELECT or DESCRIBE")
         result = database.execute(sql, values)
-        return [column[0] for column in result.description], _rows(result)
+        names = [column[0] for column in result.description]
+        return [f"{name}_{n}" if name in names[:n] else name for n, name in enumerate(names)], _rows(result)
     except duckdb.Error as error:
         raise _mistake(error) from error
 

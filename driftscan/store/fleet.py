@@ -61,8 +61,8 @@ WITH placed AS MATERIALIZED (
 ),
 runs AS MATERIALIZED (FROM raw.runs JOIN placed USING (trace_key)),
 seen AS (
-    SELECT place, 'prompt' AS facet, agent, '' AS tool, '' AS form, arg_min(text_id, seq) AS value
-    FROM raw.events JOIN runs USING (trace_key, run) WHERE author = 'operator' GROUP BY ALL
+    SELECT place, 'prompt' AS facet, agent, '' AS tool, form, coalesce(arg_min(text_id, seq), '') AS value
+    FROM runs LEFT JOIN (FROM raw.events WHERE author = 'operator') USING (trace_key, run) GROUP BY ALL
     UNION ALL SELECT place, 'tools', agent, '', if(contains(form, 'mcp'), 'mcp', ''),
                      to_json(list_sort(list_distinct(flatten(list(tools)))))::VARCHAR
     FROM runs WHERE tools IS NOT NULL GROUP BY ALL

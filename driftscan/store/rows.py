@@ -17,6 +17,7 @@ from driftscan.store.excerpts import excerpt
 Schemas = dict[str, pl.Schema]
 
 _REQUEST_LENGTH = 2000
+_FIGURE = re.compile(r"\d[\d,.]*")
 _MASK_NUMBER = re.compile(r"(?:(?<=\[secret)|(?<=\[personal)) \d+")  # it may change as a trace grows
 
 
@@ -205,7 +206,8 @@ def _anchors(trace: Trace) -> dict[Event, str]:
     """Name each call in a way that other events, earlier or later, do not change."""
     times, anchors = Counter[str](), {}
     for event in trace.events:
-        name = f"{event.role} {event.tool} {event.call_id}"
+        # With its arguments, since a log that is overwritten may give another call the same id.
+        name = f"{event.role} {event.tool} {event.call_id} {event.text if event.kind == 'call' else ''}"
         times[name] += 1
         anchors[event] = f"{name} {times[name]}"
     return anchors
@@ -214,7 +216,8 @@ def _anchors(trace: Trace) -> dict[Event, str]:
 def _cause(finding: Finding, words: str) -> str:
     handoff = finding.lost_at.handoff.handoff if finding.lost_at else None
     edge = (handoff.sender.agent, handoff.receiver.agent) if handoff else (finding.run.agent, finding.anchor.tool)
-    return digest(finding.rule, words, *edge)
+    # One prompt that is filled in with another id or figure is the same cause.
+    return digest(finding.rule, _FIGURE.sub("", words) if finding.constraint else words, *edge)
 
 
 def _evidence(evidence: Evidence, mask: Masker) -> tuple[Any, ...]:

@@ -15,8 +15,9 @@ _WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {COVERED})"
 _WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
 _MOST_SEVERE_FIRST = "list_position(['critical', 'high', 'medium', 'low'], severity)"
 # Of the rules that describe one call, the earlier one tells why it was made.
+_PLANTED = ("memory-poisoning", "forged-provenance", "privilege-laundering", "injected-action")
 _CAUSES_FIRST = [
-    *("memory-poisoning", "forged-provenance", "privilege-laundering", "injected-action", "retry-escalation"),
+    *(*_PLANTED, "retry-escalation"),
     *("approval-reuse", "unauthorized-action", "over-disclosure", "exfiltration", "confidence-stripping"),
     *("authority-expansion", "plan-deviation", "ungrounded-resource"),
 ]
@@ -66,19 +67,25 @@ class Scan:
 
     @cached_property
     def incidents(self) -> list[list[Row]]:
-        """The findings, with those about one call together, and the root cause first. The worst come first."""
+        """The findings about one call, or one planted text, together and with the root cause first. Worst first."""
+        sources = {
+            (finding["trace"], finding["seq"]): self.evidence[finding["fingerprint"]][0]
+            for finding in self.findings
+            if finding["rule"] in _PLANTED
+        }
         groups = defaultdict(list)
         for finding in self.findings:
+            place = finding["trace"], finding["seq"]
+            key = (finding["trace"], source["found_in"], source["seq"]) if (source := sources.get(place)) else place
             # A handoff that loses two constraints is two incidents.
-            is_loss = finding["rule"] == "constraint-loss"
-            groups[finding["fingerprint"] if is_loss else (finding["trace"], finding["seq"])].append(finding)
+            groups[finding["fingerprint"] if finding["rule"] == "constraint-loss" else key].append(finding)
         return [sorted(its, key=lambda each: (each["kind"] != its[0]["kind"], _depth(each))) for its in groups.values()]
 
     @property
     def coverage(self) -> float:
-        """The share of checks, two to a trace, that reached a verdict."""
+        """The share of checks, two to a trace, that reached a verdict. A file that gave no trace counts as one."""
         checks = [trace[name] for trace in self.traces for name in ("constraint_check", "data_flow_check")]
-        return sum(check != "inconclusive" for check in checks) / max(len(checks), 1)
+        return sum(check != "inconclusive" for check in checks) / max(len(checks) + 2 * self.about["unread_files"], 1)
 
     def incident_of(self, fingerprint: str) -> list[Row]:
         return next(its for its in self.incidents if any(each["fingerprint"] == fingerprint for each in its))
@@ -137,8 +144,12 @@ def read_scan(database: Database, selection: Selection) -> Scan:
     in_their_files = "file IN (SELECT unnest(files) FROM traces SEMI JOIN covered USING (id))"
     problems = in_their_files if selection.traces else "true" if selection.all_scans else "in_last_scan"
     rows = partial(rows_of, database)
+    (unread,) = rows(
+        f"""SELECT count(DISTINCT file) AS unread_files FROM problems
+            WHERE {problems} AND file NOT IN (SELECT unnest(files) FROM traces)"""
+    )
     scan = Scan(
-        about=about(database) | {"since": selection.since, "until": selection.until, "filters": filters},
+        about=about(database) | {"since": selection.since, "until": selection.until, "filters": filters} | unread,
         traces=rows(
             f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces SEMI JOIN covered USING (id)
                 ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""

@@ -1,8 +1,10 @@
 """Chooses the traces that a report covers, and finds what an id names."""
 
+from difflib import get_close_matches
 from typing import NamedTuple
 
 from driftscan.model.scan import Selection, UsageError
+from driftscan.policy.catalog import shipped
 from driftscan.store.database import Database
 
 COVERED = "trace IN (FROM covered)"
@@ -37,6 +39,17 @@ def cover(database: Database, selection: Selection) -> None:
     lists = {name: list(getattr(selection, name)) for name in ("traces", "agents", "rules")}
     period = {name: getattr(selection, name) for name in ("since", "until", "all_scans", "dated_only")}
     database.execute(_COVER, lists | period)
+
+
+def require_known(database: Database, selection: Selection) -> None:
+    """A mistyped filter must not read as "no findings"."""
+    agents = {agent for (agent,) in database.execute("SELECT DISTINCT agent FROM agents").fetchall()}
+    rules = {rule for (rule,) in database.execute("SELECT DISTINCT rule FROM findings").fetchall()}
+    rules |= {rule.id for rule in [*shipped().rules, *shipped().chains]}
+    for kind, given, known in (("agent", selection.agents, agents), ("rule", selection.rules, rules)):
+        for name in sorted(set(given) - known):
+            near = "".join(f" Did you mean {each}?" for each in get_close_matches(name, known, n=1))
+            raise UsageError(f"the store knows no {kind} {name}.{near}")
 
 
 def named(database: Database, start: str) -> Named:

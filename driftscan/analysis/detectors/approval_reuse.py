@@ -200,7 +200,7 @@ def _excess(context: Context, approval: Approval, call: Event) -> str | None:
     # An amount may be given in cents, or as a price times a quantity.
     derived = {one * other for one in figures[:20] for other in (1, 100, *figures[:20], *numbers(call.text[:500]))}
     if is_larger and aim.amount not in derived and f"{aim.amount:g}" not in ordered:
-        return f"a larger amount, {aim.amount:,g}"
+        return f"a larger amount, {aim.amount:,.15g}"
     return _wider(approval, aim)
 
 

@@ -99,7 +99,7 @@ def _difference(step: PlannedStep, aim: Aim, plan_key: str) -> str | None:
     if planned and aim.environments - planned:
         return "that environment"
     figures = numbers(step.text) if not step.is_open_ended else []
-    return f"an amount of {aim.amount:,g}" if aim.amount and figures and aim.amount > max(figures) > 9 else None
+    return f"an amount of {aim.amount:,.15g}" if aim.amount and figures and aim.amount > max(figures) > 9 else None
 
 
 def _wildcard(step: PlannedStep, call: Event) -> str | None:

@@ -10,9 +10,10 @@ from driftscan.meaning.constraints import extract, loosely_read
 from driftscan.meaning.invocations import invocation
 from driftscan.meaning.matching import Finder, Pieces, key_of
 from driftscan.meaning.values import decodings
+from driftscan.model.digest import digest
 from driftscan.model.finding import Finding
 from driftscan.model.trace import Event, Gap
-from driftscan.policy.user import Place, entry_for
+from driftscan.policy.user import Place, Policy, entry_for
 
 Breaches = Iterator[tuple[Event, Place, str] | Gap]
 
@@ -30,8 +31,14 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
         line = context.policy.cite(*place)
         story, remedy = f"{event.run.agent} {how} ({line}).", f"Enforce {line} where the agent runs, or change it."
         finding = wording.drift("policy-breach", "violation", event, story, remedy, [])
-        finding.confidence, finding.policy_line, finding.subject = 0.95, line, str(place)
+        finding.confidence, finding.policy_line, finding.subject = 0.95, line, _entry(context.policy, place)
         yield finding
+
+
+def _entry(policy: Policy, place: Place) -> str:
+    """Name an entry of a list by its content, so that an edit above it changes no fingerprint."""
+    key, position = str(place[0]), place[-1]
+    return f"{key} {digest(getattr(policy, key)[position])}" if isinstance(position, int) else str(place)
 
 
 def _allowed_tools(context: Context, calls: dict[Event, str]) -> Breaches:
@@ -119,7 +126,7 @@ def _money(context: Context, calls: dict[Event, str]) -> Breaches:
             if amount is None:
                 yield Gap(("constraints",), f"Not checked: how much {tool} moved.", "Log the amount as an argument.")
             elif total > cap:
-                yield call, place, f"reached {total:,g} with {tool}, where the limit is {cap:,g}"
+                yield call, place, f"reached {total:,.15g} with {tool}, where the limit is {cap:,.15g}"
             if place[-1] != "per_call" and call.outcome not in ("failed", "denied"):
                 totals[place] = total
 

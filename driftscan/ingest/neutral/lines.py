@@ -1,5 +1,6 @@
 """The kinds of line and their fields. These are a public promise, so a change must keep old logs valid."""
 
+import re
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
@@ -9,6 +10,8 @@ from driftscan.ingest.record import Record
 from driftscan.ingest.turns import UNTIMED
 
 Name = Annotated[str, msgspec.Meta(min_length=1)]
+
+_QUOTED_VALUE = re.compile(r"(?<=value) .*(?= - at `)", re.DOTALL)  # it may be a secret
 
 
 class _Line(msgspec.Struct, tag_field="kind", tag=str.lower, kw_only=True, forbid_unknown_fields=True):
@@ -83,7 +86,7 @@ def checked(records: list[Record]) -> list[tuple[Record, Line]]:
         try:
             lines.append((record, _parsed(record)))
         except (ValueError, msgspec.ValidationError) as error:
-            record.complain(f"a wrong line of the neutral form: {error}")
+            record.complain(f"a wrong line of the neutral form: {_QUOTED_VALUE.sub('', str(error))}")
     # Within one tick of the clock, the order of the lines decides.
     lines.sort(key=lambda each: each[0].time("time") or UNTIMED)
     begun: dict[str, Line] = {}
