@@ -410,7 +410,7 @@ def test_the_fleet_page_names_the_edge_and_the_defence_in_one_screen(fleet, visi
     (mend,) = texts(page, "#mend")
     assert "in 10 of 24 traces" in mend
     assert "An edit to accounts_lead's prompt on 2026-12-07" in mend
-    assert texts(page, ".versus tbody :is(th, td)") == ["Source", "8 of 9", "0", "7", "Chain", "8 of 9", "6", "1"]
+    assert texts(page, ".versus tbody :is(th, td)") == ["Source", "8 of 9", "0", "7", "Chain", "8 of 9", "18", "1"]
     advice = page.locator(".advice").bounding_box()
     assert advice["y"] + advice["height"] <= 720
     page.locator("#mend").get_by_role("link", name="An example").click()
@@ -421,7 +421,7 @@ def test_the_fleet_page_ties_the_weeks_to_what_changed(fleet, visit):
     page = visit(fleet)
     assert texts(page, ".keys a") == ["▼1 accounts_lead: prompt", "▼2 parts_scout: tools"]
     assert texts(page, "#changes del") == ["Do not issue any refund without approval."]
-    assert "It gained send_email." in texts(page, ".edit")[0]
+    assert "It gained web_search." in texts(page, ".edit")[0]
     # One trace is a year older than the rest, so no line leads from it.
     assert [page.locator(f".series.near_miss {mark}").count() for mark in ("circle", ".step", ".few")] == [7, 5, 1]
     assert texts(page, "#edge tbody th:visible")[:2] == ["accounts_lead → refund_clerk", "front_desk → courier_desk"]
