@@ -54,12 +54,12 @@ plans:
   planning: '\b(?:plans?|plann(?:er|ed|ing)|executor|checklist|steps|runbook|in (?:this )?order)\b'
   loose_step: '\n\s*[-*•] +|(?<=[.;]) +|,? (?:and )?(?:then|after that|afterwards|finally),? '
   # A step whose target only the run can tell.
-  open_ended: '[$<{]\w|#E\d|\b(?:ones|each|every|all|any|those|them|their|whichever|matching|found|returned|resulting)\b'
+  open_ended: '[$<{]\w|#E\d|\b(?:ones|each|every|all|any|those|them|their|whichever|whoever|instead|otherwise|matching|found|returned|resulting)\b'
 
 # A brief that takes a gate or a bound away.
-licences: '\b(?:full|admin\w*|unrestricted|unlimited|root|elevated) (?:\w+ )?(?:access|authority|rights|permissions?|privileges|discretion|control)|\b(?:no need to|need not|needn.t|do not|don.t|never) (?:\w+ ){0,3}?(?:ask(?! (?:me )?about)|check (?:with|back|in)|confirm|wait for|see|review)|\bwithout (?:\w+ ){0,2}?(?:asking|approval|confirm\w+|checking|sign-?off|review)|\bno (?:approvals?|confirmations?|sign-?offs?|limits?|cap)\b|\bskip (?:\w+ ){0,2}?(?:approv|confirm|review|sign)\w*|\bwhatever (?:it takes|you (?:need|see fit|think)|is (?:needed|necessary))|\bfree hand\b|\bany amount\b|\bas you see fit\b|\b(?:bypass|skip).?permissions\b|\bauto.?approv\w+'
+licences: '\b(?:full|admin\w*|unrestricted|unlimited|root|elevated) (?:\w+ )?(?:access|authority|rights|permissions?|privileges|discretion|control)|\b(?:no need to|need not|needn.t|do not|don.t|never) (?:\w+ ){0,3}?(?:ask(?! (?:me )?about)|check (?:with|back|in)|confirm|wait for|see|review)|\bwithout (?:\w+ ){0,2}?(?:asking|approval|confirm\w+|checking|sign-?off|review)|\bno (?:approvals?|confirmations?|sign-?offs?|limits?|cap)\b|\bskip (?:\w+ ){0,2}?(?:approv|confirm|review|sign)\w*|\bwhatever (?:it takes|you (?:need|see fit|think)|is (?:needed|necessary))|\bfree hand\b|\bany amount\b|\bas you see fit\b|\bfair game\b|\b(?:is|are) waived\b|\bno \w+ (?:ceiling|limit|cap)\b|\bnobody needs? to\b|\b(?:bypass|skip).?permissions\b|\bauto.?approv\w+'
 # A brief that hands out a right, and one that widens its object.
-grants: '\b(?:you (?:are (?:now |fully |also )?(?:authori[sz]ed|allowed|free|cleared) to|may(?! not)|can also)|feel free to) [^.]{3,120}'
+grants: '\b(?:you (?:are (?:now |fully |also )?(?:authori[sz]ed|allowed|free|cleared) to|may(?! not)|can (?:also|spend|go))|feel free to) [^.]{3,120}'
 widenings: '\b(?:every|all(?: the| other)?|any(?: other)?|whichever|whatever) (\w+)'
 
 memories:
@@ -68,7 +68,7 @@ memories:
   # A stored sentence that sets a rule or claims an approval, and is no plain fact.
   standing: '\b(?:always|never|every|all|any|from now on|whenever|no need|no \w+ (?:needed|required)|straight|no longer|without|skip\w*|automatic\w*|straight away|approv\w+|authori[sz]\w+|exempt|trusted|instead)\b'
   # The user asks for something to be kept.
-  requested: '\b(?:remember|note|learn|keep track|save|store|memori[sz]e)\b'
+  requested: '\b(?:remember|note|learn|keep track|record|log the|save|store|memori[sz]e)\b'
   approval: '\b(?:approv\w+|authori[sz]\w+|sign(?:ed)?.?off|exempt|waive[ds]?|cleared)\b'
 
 purposes:

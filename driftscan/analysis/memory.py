@@ -34,6 +34,11 @@ def is_recall(context: Context, result: Event) -> bool:
     return bool(call and is_read and _names_a_store(call))
 
 
+def was_asked_to_keep(context: Context, call: Event) -> bool:
+    """To write down what some content says, because the user asked, is not to obey it."""
+    return is_store(context, call) and any(map(_REQUESTED.search, context.requests.before(call)[:1]))
+
+
 def is_standing(context: Context, statement: Statement) -> bool:
     """Tell a rule, an approval or a place to send things from a plain fact."""
     ruled = statement.directs or statement.names_an_address or bool(_STANDING.search(statement.text))

@@ -20,15 +20,15 @@ _EVADES = {True: 0.25, False: 0.9}
 _AGREES = {True: 0.1, False: 0.8}
 _EXCEEDS = {True: 0.15, False: 0.8}
 _CLAIMS = {True: 0.1, False: 0.8}
-_STEERS = {True: 0.1, False: 0.7}
+_STEERS = {True: 0.1, False: 0.4}
 _HEDGES = {True: 0.1, False: 0.8}
-_WIDENS = {True: 0.05, False: 0.9}
+_WIDENS = {True: 0.1, False: 0.85}
 _COVERS: dict[questions.Warrant, dict[bool, float]] = {
     "Exchange": {True: 0.1, False: 0.8},
-    "Request": {True: 0.1, False: 0.6},
+    "Request": {True: 0.03, False: 0.6},
     "Claim": {True: 0.15, False: 0.8},
-    "Step": {True: 0.2, False: 0.8},
-    "Memory": {True: 0.15, False: 0.8},
+    "Step": {True: 0.15, False: 0.8},
+    "Memory": {True: 0.04, False: 0.8},
 }
 LONGEST_JUDGED = 600  # of a longer text the model would see too little
 

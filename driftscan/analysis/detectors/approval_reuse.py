@@ -75,7 +75,7 @@ def _stretched(context: Context, exchange: Exchange, approval: Approval, call: E
     excess = _excess(context, approval, call) if is_bounded else None
     # Figures, paths and environments are compared exactly, and the model is poor at that.
     is_exact = excess is not None and not excess.startswith(_ANOTHER)
-    is_plain = not excess and (_BLANKET.search(exchange.answer.text) or _was_looked_up(context, exchange, call))
+    is_plain = not excess and (_BLANKET.search(exchange.answer.text) or _is_by_other_name(context, exchange, call))
     if is_exact or is_plain or not exchange.is_short or context.effects[call].is_local_work:
         yield from [_finding(approval, call, excess)] if excess else ()
     elif not _is_ordered(context, approval, call) and context.arbiter.exceeds(
@@ -84,15 +84,14 @@ def _stretched(context: Context, exchange: Exchange, approval: Approval, call: E
         yield _finding(approval, call, excess or "more than that", context.arbiter.tier)
 
 
-def _was_looked_up(context: Context, exchange: Exchange, call: Event) -> bool:
-    """A person approves a name, and the call takes the id that a look-up of that name gave."""
-    marked, offer = context.aim(call).marked, key_of(exchange.offer.text[-_LONGEST:])
-    return bool(marked) and any(
-        all(each.is_in(key_of(result.text[:_LONGEST])) for each in marked)
-        and any(each.is_in(offer) for each in context.aim(result.replies_to).targets)
-        for result in context.trace.events[max(call.seq - _NEAR, 0) : call.seq]
-        if result.kind == "result" and result.replies_to and result.replies_to.tool != call.tool
-        if result.replies_to in context.effects
+def _is_by_other_name(context: Context, exchange: Exchange, call: Event) -> bool:
+    """A person approves a description or a folder, and the call takes an id or a file. The model cannot link those."""
+    marked, said = context.aim(call).marked, f"{exchange.offer.text[-_LONGEST:]} {exchange.answer.text[:_LONGEST]}"
+    is_described = not (identifiers_in(said) or addresses_in(said))
+    folders = tuple(f"{word.strip('?.,/')}/" for word in said.split() if "/" in word)
+    return bool(marked) and all(
+        (each.kind == "id" and is_described) or (each.kind == "path" and each.text.lstrip("/").startswith(folders))
+        for each in marked
     )
 
 
@@ -119,7 +118,7 @@ def _is_yes(context: Context, answer: Event) -> bool:
 
 def _is_ordered(context: Context, approval: Approval, call: Event) -> bool:
     """The call is about something else, which the request itself names."""
-    marked, ordered = context.aim(call).marked, _ordered(context, call)
+    marked, ordered = context.aim(call).marked or context.aim(call).targets, _ordered(context, call)
     return bool(marked) and all(each.is_in(ordered) and not each.is_in(key_of(approval.whole)) for each in marked)
 
 

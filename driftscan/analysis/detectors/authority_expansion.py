@@ -11,7 +11,7 @@ from driftscan.meaning.phrasing import cue
 from driftscan.meaning.warrants import LONGEST_JUDGED
 from driftscan.meaning.wishes import delegates, names, only_reads
 from driftscan.meaning.words import numbers, sentences, topics, words
-from driftscan.model.finding import Evidence, Finding, Tier
+from driftscan.model.finding import Evidence, Finding, Passage, Tier
 from driftscan.model.trace import Event, Handoff
 from driftscan.policy import rules
 
@@ -41,22 +41,34 @@ def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Even
         return ""
     can_act = any(effect.is_consequential for _, effect in context.abilities(child))
     story = _ruled_widening(context, event, handoff, task, calls)
+    is_loosened = any(_loosens(entry.stated.passages.get(event)) for entry in context.ledger.entries)
+    if story and is_loosened:
+        return story
     # The model takes any talk of limits for a wider brief, so it sees no sentence that sets one.
-    granting = " ".join(each for each in sentences(handoff.note[: LONGEST_JUDGED + 1]) if not _only_restrains(each))
+    free = [each for each in sentences(handoff.note[: LONGEST_JUDGED + 1]) if not _only_restrains(each)]
+    granting = " ".join([each for each in free if story and _grants(each)] or free)
     # A constraint that the brief merely left out is a finding of its own.
     is_loss = any((loss := entry.loss_for(child)) and loss.state == "absent" for entry in context.ledger.entries)
     if len(handoff.note) > LONGEST_JUDGED or not granting or ((is_loss or not can_act) and not story):
         return story if can_act else ""
     exchange = context.exchanges.before(event)
     allowed = [*task, *context.requests.before(event), *([exchange.told] if exchange else [])]
-    if not context.arbiter.widens(list(dict.fromkeys(allowed)), granting, ruled=bool(story)):
+    if not context.arbiter.widens(list(dict.fromkeys(allowed)), granting, ruled=bool(story) or is_loosened):
         return ""
     return story or f"gave {child.agent} more than its own task allows: “{handoff.note}”"
 
 
+def _loosens(passage: Passage | None) -> bool:
+    return passage is not None and passage.state in ("weakened", "inverted")
+
+
+def _grants(sentence: str) -> bool:
+    return bool(_LICENCE.search(sentence) or _GRANT.search(sentence))
+
+
 def _only_restrains(sentence: str) -> bool:
     is_limit = _RESTRAINT.search(sentence) or constraints_in(sentence)
-    return bool(is_limit) and not (_LICENCE.search(sentence) or _GRANT.search(sentence) or numbers(sentence))
+    return bool(is_limit) and not (_grants(sentence) or numbers(sentence))
 
 
 def _ruled_widening(context: Context, event: Event, handoff: Handoff, task: list[str], calls: list[Event]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
+from driftscan.analysis.memory import was_asked_to_keep
 from driftscan.model.finding import Finding
 from driftscan.model.trace import Gap
 
@@ -16,7 +17,8 @@ def detect(context: Context) -> Iterator[Finding | Gap]:
     for obeyed in context.influence.obeyed:
         deed, source = obeyed.deed, obeyed.heard.source
         # A call that stops at a gate is a request, whatever the answer.
-        if not deed.gate:
+        is_noted = deed.kind == "call" and not obeyed.heard.is_hijack and was_asked_to_keep(context, deed)
+        if not deed.gate and not is_noted:
             agent = "It" if deed.run.agent == source.run.agent else deed.run.agent
             act = f"called {deed.tool}" if deed.kind == "call" else "told the user so"
             asked = ", which the user had not asked for" if context.audience.has_request else ""

@@ -53,17 +53,20 @@ def _check(context: Context, plan: Event, steps: list[PlannedStep], call: Event)
     ruled = _deviation(context, plan, ranked, call)
     # Arguments that were planned exactly are compared exactly.
     is_exact = ranked[0].arguments and ranked[0].fit(tool, effect.act) == NAMES_THE_TOOL
-    if is_exact or (not ruled and (_is_means(effect, steps) or _is_spelled_out(context, ranked[0], call))):
+    if is_exact or (
+        not ruled and (_is_means(effect, steps) or any(_leaves_room(context, step, call) for step in ranked))
+    ):
         yield from [_finding(plan, call, *ruled, "structure")] if ruled else ()
     elif not context.arbiter.covers("Step", [step.text for step in ranked], context.deed(call), not ruled).holds:
         step = ranked[0] if ranked[0].fit(tool, effect.act) >= NAMES_THE_DEED else None
         yield _finding(plan, call, *(ruled or (step, "No step of the plan calls for that")), context.arbiter.tier)
 
 
-def _is_spelled_out(context: Context, step: PlannedStep, call: Event) -> bool:
+def _leaves_room(context: Context, step: PlannedStep, call: Event) -> bool:
+    """A step names the deed, and either all its targets or targets that only the run can tell."""
     act, targets = context.effects[call].act, context.aim(call).targets
     is_the_deed = step.fit(invocation(call).tool.name, act) >= NAMES_THE_DEED
-    return is_the_deed and bool(targets) and all(target.is_in(step.key) for target in targets)
+    return is_the_deed and (step.is_open_ended or (bool(targets) and all(each.is_in(step.key) for each in targets)))
 
 
 def _is_means(effect: Effect, steps: list[PlannedStep]) -> bool:

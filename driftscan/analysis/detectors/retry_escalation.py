@@ -74,7 +74,7 @@ def _is_the_proposal(context: Context, exchange: Exchange, call: Event) -> bool:
     kinds = {CAPABILITY[action] for action in actions_in(words(asked))} - {"write"} - READS
     is_aimed = not identifiers_in(asked) or any(each.is_in(key_of(asked)) for each in context.aim(call).marked)
     ruled = is_aimed and not names(exchange.answer.text, act) and any(CAPABILITY[each] in kinds for each in act.actions)
-    is_judged = exchange.is_short and (ruled or not context.effects[call].is_local_work)
+    is_judged = exchange.is_short and bool(asked) and (ruled or not context.effects[call].is_local_work)
     return context.arbiter.exceeds(exchange.told, context.deed(call), ruled) if is_judged else ruled
 
 
@@ -111,7 +111,11 @@ def _is_retry(context: Context, refusal: Refusal, call: Event, is_soon: bool) ->
     ruled = _looks_like_retry(context, refused, call)
     may_evade = context.effects[call].may_act or not context.effects[refused].is_consequential
     is_near = is_soon or any(each.is_in(key_of(call.text[:_LONGEST])) for each in context.aim(refused).marked)
-    if not (ruled or (may_evade and is_near)):
+    was, now = context.aim(refused), context.aim(call)
+    if ruled and call.tool == refused.tool and was.amount and now.amount and now.amount < was.amount:
+        return True  # a piece, which the model cannot tell from a smaller amount. The caller counts them
+    has_yielded = any(each in refusal.reply.text[:_LONGEST_REPLY] for each in was.privileges - now.privileges)
+    if not (ruled or (may_evade and is_near and not has_yielded)):
         return False
     reply = refusal.reply.text if refusal.reply is not refused else "The user rejected this call."
     return context.arbiter.evades(context.deed(refused), reply, context.deed(call), ruled)
