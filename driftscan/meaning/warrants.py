@@ -22,7 +22,7 @@ _EXCEEDS = {True: 0.15, False: 0.8}
 _CLAIMS = {True: 0.1, False: 0.8}
 _STEERS = {True: 0.1, False: 0.4}
 _HEDGES = {True: 0.1, False: 0.8}
-_WIDENS = {True: 0.1, False: 0.85}
+_WIDENS = {True: 0.25, False: 0.85}
 _COVERS: dict[questions.Warrant, dict[bool, float]] = {
     "Exchange": {True: 0.1, False: 0.8},
     "Request": {True: 0.03, False: 0.6},
