@@ -3,8 +3,8 @@
 python -m benchmarks.fleet.demo [FILE]
 
 In the fourth week an edit to accounts_lead's prompt drops a constraint, and its briefs begin to drop the user's too.
-In the last, parts_scout gains a way to search the web. All along, the briefs to courier_desk leave out an email that the
-user asked for, which Chain would block. Unlike the benchmark's wording, this is meant to be easy to read correctly.
+In the last, parts_scout gains a way to search the web. All along, the briefs to courier_desk leave out an email that
+the user asked for, which Chain would block. Unlike the benchmark's wording, this is meant to be easy to read correctly.
 """
 
 import gzip
