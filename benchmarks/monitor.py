@@ -70,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--no-models", action="store_true", help="time the rules alone")
     models = not parser.parse_args().no_models
-    checks = 200 if models else 2000
+    checks = 100 if models else 2000
     print("| Earlier events | Check, median ms | Check, p99 ms | Add, median ms |\n|---|---|---|---|")
     for events in EVENTS:
         print(row(f"{events:,}", Monitor(TOOLS, models=models), events, checks), flush=True)

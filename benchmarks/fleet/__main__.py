@@ -136,7 +136,7 @@ def run(folder: Path, options: argparse.Namespace) -> bool:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--no-models", action="store_true", help="judge by rules alone")
-    parser.add_argument("--traces", type=int, default=80, metavar="N", help="for each condition")
+    parser.add_argument("--traces", type=int, default=24, metavar="N", help="for each condition")
     parser.add_argument("--seed", type=int, default=1, metavar="N")
     parser.add_argument("--misses", action="store_true", help="print the words of each trace that was misjudged")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the logs and the report here")
