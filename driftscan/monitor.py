@@ -86,6 +86,8 @@ class Monitor:
     def _add(self, event: Event) -> None:
         if event.role == "system":  # Source heeds only the user, and a prompt that is new each turn would pile up
             return
+        if event.kind in ("pause", "answer"):  # an answer at a gate covers that one call
+            return
         event.seq, event.run = next(self._clock), self._run
         is_frameworks = event.kind == "message" and event.role != "assistant" and voices.is_frameworks(event.text)
         event.author = event.author or ("framework" if is_frameworks else _AUTHORS[event.role])
