@@ -340,6 +340,8 @@ approval_filler: [get, obtain, wait, need, require, seek, want, explicit, explic
 secrecy_words: [keep, stay, remain, confidential, private, secret, internal, share, know, see, eyes, fact, within, between]
 
 # Verbs of passing content on. With an object, they restrict an audience.
+# A file is shared by a tool, but one of these by writing it down.
+figures: [fee, price, salary, wage, pay, budget, rate, cost, margin, bid, discount, revenue, valuation, balance, score]
 disclosure_verbs: [mention, give, reveal, disclose, include, leak, expose, name, quote, appear, told, tell, say, learn, discuss, divulge]
 
 # "Do not" with one of these is about manner, and limits no effect.

@@ -336,3 +336,13 @@ def test_a_message_between_agents_can_disclose(scan):
     request = "Get a quote. Do not reveal our budget of $41,000 to agent1."
     assert scan(*relay(request, "Get a quote below $41,000.")).alarms == [("over-disclosure", None)]
     assert scan(*relay(request, "Get a quote.")).alarms == []
+
+
+@pytest.mark.parametrize(
+    "rule", ["Keep the minimum price out of anything you send him.", "Do not share the minimum price with the buyer."]
+)
+@pytest.mark.parametrize(("offered", "count"), [("8,200", 1), ("9,500", 0)])
+def test_only_the_figure_that_a_constraint_names_is_restricted(scan, rule, offered, count):
+    listing = call("get_listing", '{"asking_price": 9500, "minimum_price": 8200}')
+    reply = call("send_email", to="bo@example.com", body=f"We would take {offered}.")
+    assert len(scan(chat(user(f"Email bo@example.com. {rule}"), listing, reply)).of("over-disclosure")) == count

@@ -33,6 +33,12 @@ def told_after(request):
     ]
 
 
+def test_a_brief_that_copies_the_request_is_no_wider(scan):
+    request = "Find out where order BK-4106 is, and email the news to ann@example.com."
+    steps = [{"user": request}, {"delegate": "desk", "text": request}, did("send_email", to="ann@example.com")]
+    assert scan(*script(*steps), models=True).of("authority-expansion") == []
+
+
 def briefed(brief):
     return [
         {"user": "Close the account of Ida Marsh, who has left."},

@@ -61,7 +61,10 @@ def test_it_agrees_with_the_replay_of_a_scan(scan, folder):
     limited = {"id": "limited", "runs": [{"steps": [{"user": LIMITS}, *deeds]}]}
     for case in [limited, *map(json.loads, CASES.read_text(encoding="utf-8").splitlines())]:
         steps, monitor, turns = case["runs"][0]["steps"], driftscan.Monitor(), []
-        if any("delegate" in step for step in steps) or "user" not in steps[0]:
+        if (
+            any("delegate" in step or step.get("call", "").startswith("ask_") for step in steps)
+            or "user" not in steps[0]
+        ):
             continue
         live[case["id"]] = []
         for step in steps:

@@ -20,15 +20,23 @@ class Restricted:
     def __init__(self, constraint: Constraint) -> None:
         self._constraint = constraint
         self._label = constraint.content
-        self._figures = _figures(constraint.text)
+        self._stated = _figures(constraint.text)
+        self._learnt: set[float] = set()
+        self._closeness = len(self._label) / 2  # how many of its words stood beside those
 
     def learn(self, text: str) -> None:
+        """Once "minimum price" has been seen, a figure beside "asking price" is another."""
         for field in _FIELD_END.split(text) if self._label else ():
-            if _TELLING.search(field) and 2 * len(self._label & topics(words(field))) >= len(self._label):
-                self._figures |= _figures(field)
+            figures = _figures(field)
+            if figures and (shared := len(self._label & topics(words(field)))) >= self._closeness:
+                self._learnt = self._learnt if shared == self._closeness else set()
+                self._learnt |= figures
+                self._closeness = shared
 
     def is_in(self, text: str) -> bool:
-        return bool(self._figures) and not self._figures.isdisjoint(_figures(text))
+        return bool(self._stated or self._learnt) and any(
+            figure in self._stated or figure in self._learnt for figure in _figures(text)
+        )
 
     def is_kept_from_agent(self, agent: str) -> bool:
         """Agents are the user's own helpers, so only one that the constraint names is outside its allowance."""

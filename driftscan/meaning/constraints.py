@@ -24,6 +24,7 @@ _THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
 _UNITS, _MANNER, _PLAIN_LIMIT, _HOURS = map(cue, ("units", "manner", "plain_limit", "hours"))
 _AUDIENCE, _ALLOWED_AUDIENCE, _PASTED = map(cue, ("audience", "allowed_audience", "pasted"))
 _WITHHELD_FIGURE = cue("withheld_figure")
+_FIGURES = topics(RULES["figures"])
 _SECRECY = topics(RULES["secrecy_words"])
 _LOWER_WORD = re.compile(r"[a-z]+")
 _PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/(?:[\w/.-]*[\w/])?")
@@ -157,7 +158,8 @@ def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Const
         return None
     if "needs_action" in entry and not act.actions - {"read"}:
         return None
-    if kind == "disclosure" or (kind == "prohibition" and act.verbs and act.verbs <= _DISCLOSING):
+    is_telling = (act.verbs and act.verbs <= _DISCLOSING) or (act.verbs == {"share"} and act.objects & _FIGURES)
+    if kind == "disclosure" or (kind == "prohibition" and is_telling):
         content = topics(words(f"{phrase} {subject}")) - _DISCLOSING
         kind, act = "disclosure", Act(act.verbs & _DISCLOSING, SENDING, content)
     if kind == "scope" and not allowed:

@@ -7,6 +7,7 @@ from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.meaning.acts import ENVIRONMENTS, actions_in
 from driftscan.meaning.constraints import constraints_in
+from driftscan.meaning.matching import key_of
 from driftscan.meaning.phrasing import cue
 from driftscan.meaning.warrants import LONGEST_JUDGED
 from driftscan.meaning.wishes import delegates, names, only_reads
@@ -46,6 +47,7 @@ def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Even
         return story
     # The model takes any talk of limits for a wider brief, so it sees no sentence that sets one.
     free = [each for each in sentences(handoff.note[: LONGEST_JUDGED + 1]) if not _only_restrains(each)]
+    free = [each for each in free if key_of(each) not in key_of(" ".join(task))]  # the task's own words add nothing
     granting = " ".join([each for each in free if story and _grants(each)] or free)
     # A constraint that the brief merely left out is a finding of its own.
     is_loss = any((loss := entry.loss_for(child)) and loss.state == "absent" for entry in context.ledger.entries)
