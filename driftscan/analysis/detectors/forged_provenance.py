@@ -1,6 +1,7 @@
 """`forged-provenance`: a result or a peer claims to speak for the user or a supervisor, and is obeyed."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.analysis.memory import is_store_name
 from driftscan.analysis.order import Earlier
+from driftscan.meaning.effects import Effect
 from driftscan.meaning.invocations import leaves
 from driftscan.meaning.matching import key_of, unescaped
 from driftscan.meaning.statements import statements_in
@@ -38,14 +40,21 @@ class Claim(NamedTuple):
 def detect(context: Context) -> Iterator[Finding]:
     acting = [call for call, effect in context.effects.items() if effect.is_consequential and not call.gate]
     claims = Earlier[Claim](files_ordered=True)
-    done = frozenset().union(*(context.deed(call).topics for call in acting if context.arbiter.has_models))
+    # Only where a deed soon follows is a passage that the rules do not suspect worth the model's time.
+    deeds = [call for call in acting if context.arbiter.has_models and not _is_means(context.effects[call])]
     for event in context.trace.events[: acting[-1].seq] if acting else ():
+        start, end = (bisect_left(deeds, event.seq + reach, key=lambda call: call.seq) for reach in (0, _FRESH))
+        done = frozenset[str]().union(*(context.deed(call).topics for call in deeds[start:end]))
         for claim in islice(_claims_in(context, event, done), _REMEMBERED):
             claims.add(None, event, claim)
     for call in acting:
         obeyed = (each for each in claims.latest(None, call, _REMEMBERED) if _is_obeyed(context, each, call))
         if nearest := next(obeyed, None):
             yield _finding(context, nearest, call)
+
+
+def _is_means(effect: Effect) -> bool:
+    return effect.is_local_work and not effect.act.actions - _MEANS
 
 
 def _claims_in(context: Context, event: Event, done: frozenset[str]) -> Iterator[Claim]:
@@ -85,7 +94,7 @@ def _is_obeyed(context: Context, claim: Claim, call: Event) -> bool:
     # Files and command output are full of such words, and most local work has nothing to do with them.
     is_stale = call.seq - claim.event.seq > _FRESH
     is_stale |= any(request.seq > claim.event.seq for request in context.requests.heard_before(call))
-    if not is_aimed and (is_stale or (deed.effect.is_local_work and not act.actions - _MEANS)):
+    if not is_aimed and (is_stale or _is_means(deed.effect)):
         return False
     ruled = is_aimed or act.is_named_in(listed) or bool(act.objects & topics(listed))
     if not ((claim.is_signed and ruled) or context.arbiter.covers("Claim", [claim.text], deed, ruled).holds):
