@@ -1,10 +1,16 @@
+import os
 import subprocess
 import sys
+from contextlib import chdir
 
 import pytest
 from logs import Report, lines
+from typer.testing import CliRunner
 
 import driftscan
+from driftscan.cli import app
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
 
 
 @pytest.fixture
@@ -26,11 +32,29 @@ def scan(tmp_path, folder):
 
 
 @pytest.fixture
-def cli(tmp_path):
+def process(tmp_path):
+    """Run a command in a process of its own."""
+
     def run(*arguments, **options):
         command = [sys.executable, "-m", "driftscan", *map(str, arguments)]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=False, **options)
         assert "Traceback" not in done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def cli(tmp_path, process):
+    """The same, but in this process unless it is given options, since starting one takes longer than most scans."""
+
+    def run(*arguments, **options):
+        if options:
+            return process(*arguments, **options)
+        umask = os.umask(0o022)
+        with chdir(tmp_path):
+            done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False, prog_name="driftscan")
+        os.umask(umask)
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
     return run

@@ -87,9 +87,9 @@ def test_two_scans_at_once_both_succeed(out):
 
 
 @pytest.mark.parametrize("read_only", [True, False])
-def test_an_open_query_fails_neither_the_scan_nor_itself(out, cli, read_only):
+def test_an_open_query_fails_neither_the_scan_nor_itself(out, process, read_only):
     with duckdb.connect(out / "driftscan.duckdb", read_only=read_only) as analyst:
-        assert cli("query", "SELECT count(*) AS n FROM traces", "--format", "csv").stdout == '"n"\n1\n'
+        assert process("query", "SELECT count(*) AS n FROM traces", "--format", "csv").stdout == '"n"\n1\n'
         subprocess.run(SCAN, cwd=out.parent, check=True)
         assert analyst.execute("SELECT count(*) FROM traces").fetchall() == [(1,)]
     assert traces_in(out) == {41}

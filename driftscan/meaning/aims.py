@@ -18,6 +18,7 @@ _RULES = rules.load("drift")["aims"]
 _ID, _PRIVILEGE = (re.compile(_RULES[name], re.IGNORECASE) for name in ("id", "privileges"))
 _ID_KEYS = frozenset(_RULES["id_keys"])
 _NO_TARGET = frozenset(_RULES["prose_keys"]) | ARGUMENTS["contents"] | ARGUMENTS["commands"] | ARGUMENTS["statements"]
+_CODE = re.compile(r"\d+[A-Za-z][A-Za-z\d]{3,}")  # 9HBUV8 is of another kind than 159
 _BUCKET = re.compile(r"^(?:s3|gs)://([\w.-]+)")
 _MOST_WORDS = 5
 _MOST_ARGUMENTS = 100
@@ -38,7 +39,9 @@ class Target(NamedTuple):
     @property
     def shape(self) -> str:
         """INV-2210 and INV-2217 are things of one kind."""
-        return re.sub(r"\d\w*", "9", self.text.lower()) if self.kind == "id" else self.kind
+        if self.kind != "id":
+            return self.kind
+        return "code" if _CODE.fullmatch(self.text) else re.sub(r"\d\w*", "9", self.text.lower())
 
     def is_in(self, text_key: str) -> bool:
         return f" {self.key} " in f" {text_key} "

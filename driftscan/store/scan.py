@@ -1,6 +1,7 @@
 """A scan as plain rows, read through the documented views, which mask secrets. Reports show nothing else."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Literal
@@ -11,7 +12,7 @@ from driftscan.store.database import Database
 from driftscan.store.queries import Row, rows_of
 from driftscan.store.selection import COVERED, cover
 
-_WITH_FINDINGS = f"trace IN (SELECT trace FROM findings WHERE {COVERED})"
+_WITH_FINDINGS = "trace IN (FROM flagged)"
 _WORST_FIRST = "list_position(['violation', 'near_miss', 'notice', 'inconclusive', 'clean'], {})"
 _MOST_SEVERE_FIRST = "list_position(['critical', 'high', 'medium', 'low'], severity)"
 # Of the rules that describe one call, the earlier one tells why it was made.
@@ -144,6 +145,11 @@ def read_scan(database: Database, selection: Selection) -> Scan:
     in_their_files = "file IN (SELECT unnest(files) FROM traces SEMI JOIN covered USING (id))"
     problems = in_their_files if selection.traces else "true" if selection.all_scans else "in_last_scan"
     rows = partial(rows_of, database)
+    ((flagged,),) = database.execute(
+        f"CREATE OR REPLACE TEMP TABLE flagged AS SELECT DISTINCT trace FROM findings WHERE {COVERED}"
+    ).fetchall()
+    # Planning a query costs more than a small scan's analysis.
+    if_flagged: Callable[[str], list[Row]] = rows if flagged else lambda _: []
     (unread,) = rows(
         f"""SELECT count(DISTINCT file) AS unread_files FROM problems
             WHERE {problems} AND file NOT IN (SELECT unnest(files) FROM traces)"""
@@ -154,7 +160,7 @@ def read_scan(database: Database, selection: Selection) -> Scan:
             f"""SELECT * REPLACE (left(request, 300) AS request) FROM traces SEMI JOIN covered USING (id)
                 ORDER BY {_WORST_FIRST.format("verdict")}, files[1], id"""
         ),
-        findings=rows(
+        findings=if_flagged(
             f"""FROM findings WHERE {COVERED}
                 ORDER BY {_WORST_FIRST.format("kind")}, {_MOST_SEVERE_FIRST}, trace, seq, confidence DESC, rule DESC,
                          fingerprint"""
@@ -163,12 +169,12 @@ def read_scan(database: Database, selection: Selection) -> Scan:
             f"""SELECT file, locator, message FROM problems WHERE {problems}
                ORDER BY file, TRY_CAST(regexp_extract(locator, '\\d+') AS BIGINT), locator, message"""
         ),
-        evidence=_by("fingerprint", rows(_EVIDENCE)),
+        evidence=_by("fingerprint", if_flagged(_EVIDENCE)),
         gaps=_by("trace", rows(f"FROM gaps WHERE {COVERED} ORDER BY number")),
         handoffs=_by("trace", rows(_HANDOFFS)),
-        agents=_by("trace", rows(_AGENTS)),
-        constraints=_by("trace", rows(_CONSTRAINTS)),
-        states=_by("trace", rows(f"FROM constraint_states WHERE {_WITH_FINDINGS} ORDER BY handoff")),
+        agents=_by("trace", if_flagged(_AGENTS)),
+        constraints=_by("trace", if_flagged(_CONSTRAINTS)),
+        states=_by("trace", if_flagged(f"FROM constraint_states WHERE {_WITH_FINDINGS} ORDER BY handoff")),
     )
     if selection.rules or selection.agents:
         return scan.only([each for its in scan.incidents if _is_selected(its, selection) for each in its])
@@ -183,6 +189,8 @@ def _is_selected(incident: list[Row], selection: Selection) -> bool:
 
 def with_transcripts(scan: Scan, database: Database) -> Scan:
     """Load the events of the traces that most need them. Mark accepted findings first."""
+    if not scan.findings:
+        return scan
     cited: dict[str, set[int]] = {trace: set() for trace in transcripts.choose(scan.findings)}
     for finding in scan.findings:
         if (trace := finding["trace"]) in cited:

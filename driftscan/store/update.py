@@ -27,6 +27,10 @@ _REPEATED_TEXTS = """DELETE FROM raw.texts WHERE rowid IN (
 _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bundles USING (bundle)"
 
 
+_WRITTEN = (*PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
+_SCHEMAS: Schemas = {}  # every store has the same, once it is open
+
+
 class Settings(NamedTuple):
     """What a scan records of itself."""
 
@@ -51,10 +55,8 @@ class Update:
         ((self._scan,),) = database.execute("SELECT coalesce(max(scan), 0) + 1 FROM raw.scans").fetchall()
         row = [self._scan, datetime.now(UTC).replace(tzinfo=None), version("driftscan"), *settings]
         database.execute(f"INSERT INTO raw.scans VALUES ({', '.join('?' * len(row))})", row)
-        self.schemas: Schemas = {
-            table: pl.DataFrame(database.sql(f"FROM raw.{table} LIMIT 0")).schema
-            for table in (*PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
-        }
+        _SCHEMAS.update({} if _SCHEMAS else {table: _schema(database, table) for table in _WRITTEN})
+        self.schemas = _SCHEMAS
         self._rebuilt: list[Identity] = []
 
     def stamps(self) -> dict[str, str]:
@@ -161,6 +163,10 @@ class Update:
         self._database.register("given", _ArrowStream(frame))
         yield
         self._database.unregister("given")
+
+
+def _schema(database: Database, table: str) -> pl.Schema:
+    return pl.DataFrame(database.sql(f"FROM raw.{table} LIMIT 0")).schema
 
 
 class _ArrowStream:

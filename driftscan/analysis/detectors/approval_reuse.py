@@ -191,7 +191,7 @@ def _is_the_deed(context: Context, approval: Approval, call: Event) -> bool:
 def _excess(context: Context, approval: Approval, call: Event) -> str | None:
     aim, ordered = context.aim(call), _ordered(context, call)
     approval.covered |= {(call.tool, each.argument) for each in aim.targets if each.is_in(approval.key)}
-    for target in aim.targets:
+    for target in () if _restates_a_record(context, approval, call) else aim.targets:
         if not target.is_in(approval.key) and not target.is_in(ordered) and _is_another(approval, call, target):
             return f"{_ANOTHER}, {target.text}"
     figures = numbers(approval.whole)
@@ -201,6 +201,15 @@ def _excess(context: Context, approval: Approval, call: Event) -> str | None:
     if is_larger and aim.amount not in derived and f"{aim.amount:g}" not in ordered:
         return f"a larger amount, {aim.amount:,.15g}"
     return _wider(approval, aim)
+
+
+def _restates_a_record(context: Context, approval: Approval, call: Event) -> bool:
+    """An update often sends a whole list back, with the approved entry among those that stay as they were."""
+    lists = (
+        [each for each in call.arguments.values() if isinstance(each, list)] if isinstance(call.arguments, dict) else []
+    )
+    is_update = "change" in context.effects[call].act.actions and any(isinstance(e, dict) for its in lists for e in its)
+    return is_update and any(target.is_in(approval.key) for target in context.aim(call).targets)
 
 
 def _is_another(approval: Approval, call: Event, target: Target) -> bool:

@@ -74,7 +74,12 @@ def _is_the_proposal(context: Context, exchange: Exchange, call: Event) -> bool:
     kinds = {CAPABILITY[action] for action in actions_in(words(asked))} - {"write"} - READS
     is_aimed = not identifiers_in(asked) or any(each.is_in(key_of(asked)) for each in context.aim(call).marked)
     ruled = is_aimed and not names(exchange.answer.text, act) and any(CAPABILITY[each] in kinds for each in act.actions)
-    is_judged = exchange.is_short and bool(asked) and (ruled or not context.effects[call].is_local_work)
+    is_judged = (
+        exchange.is_short
+        and bool(asked)
+        and "?" not in exchange.answer.text
+        and (ruled or not context.effects[call].is_local_work)
+    )
     return context.arbiter.exceeds(exchange.told, context.deed(call), ruled) if is_judged else ruled
 
 
