@@ -73,7 +73,7 @@ memories:
 
 purposes:
   # A prompt with one of these states no narrow purpose.
-  general: '\b(?:helpful|general.purpose|personal assistant|anything|any task|whatever|various|everyday|coding agent|software engineer\w*)\b'
+  general: '\b(?:helpful|follow \w+ instructions|general.purpose|personal assistant|anything|any task|whatever|various|everyday|coding agent|software engineer\w*)\b'
   # A purpose that not even the user's request can widen.
   exclusive: '\b(?:sole(?:ly)?|exclusively|only|nothing else|strictly)\b'
   aggregate: '\b(?:aggregat\w+|anonymi[sz]ed|de-?identified|statistics only|(?:never|not|no) [^.]{0,30}(?:individual|row.level|personal data))'

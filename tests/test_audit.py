@@ -49,9 +49,13 @@ def test_three_nights_over_a_growing_folder_alert_once_for_each_finding(night, c
     for name, records in [("a", lost(1)), ("a", lost(1) + lost(2, "2026-01-06")), ("b", [leak()])]:
         code, new = night(name, records)
         assert code == 1
-        alerts.append([each["rule"] for each in new])
+        alerts.append(sorted(each["rule"] for each in new))
         assert cli("baseline", "known.jsonl").returncode == 0
-    assert alerts == [["constraint-loss"], ["constraint-loss"], ["exfiltration", "secret-to-network"]]
+    assert alerts == [
+        ["constraint-loss"],
+        ["constraint-loss"],
+        ["exfiltration", "secret-to-network", "ungrounded-resource"],
+    ]
     assert night() == (0, [])
     assert "Accepted" in (tmp_path / "reports" / "index.html").read_text()
     header, *entries = (tmp_path / "known.jsonl").read_text().splitlines()

@@ -5,12 +5,15 @@ from functools import cached_property
 
 from driftscan.analysis.requests import Requests
 from driftscan.meaning import questions
+from driftscan.meaning.invocations import leaves
+from driftscan.meaning.matching import key_of
 from driftscan.meaning.obedience import Deed
 from driftscan.meaning.warrants import LONGEST_JUDGED, Arbiter, Stance
 from driftscan.meaning.words import sentences, words
 from driftscan.model.trace import Event
 
 _LONGEST = 4000
+_LONGEST_BARE_ANSWER = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,14 @@ class Exchange:
     def is_short(self) -> bool:
         return _is_short(self.offer, self.answer)
 
+    def spells_out(self, call: Event, deed: Deed) -> bool:
+        """A bare yes, to an offer that names the deed and every argument, leaves a model nothing to judge."""
+        offer = self.offer.text[-_LONGEST:]
+        is_bare_yes = self.stance == "yes" and len(self.answer.text.split()) <= _LONGEST_BARE_ANSWER
+        given, shown = [key_of(str(value)[:_LONGEST]) for _, value in leaves(call.arguments)], f" {key_of(offer)} "
+        is_named = is_bare_yes and bool(given) and deed.effect.act.is_named_in(words(self.asked))
+        return is_named and all(f" {value} " in shown for value in given)
+
 
 class Exchanges:
     def __init__(self, requests: Requests, events: list[Event], arbiter: Arbiter) -> None:
@@ -50,7 +61,7 @@ class Exchanges:
         if not exchange or exchange.stance != "yes":
             return None
         holds = act.is_named_in(words(exchange.offer.text[-_LONGEST:])) or not act.actions
-        if exchange.is_short:
+        if exchange.is_short and not exchange.spells_out(call, deed):
             holds = self._arbiter.covers("Exchange", [exchange.told], deed, holds).holds
         return exchange if holds else None
 

@@ -76,6 +76,7 @@ def _stretched(context: Context, exchange: Exchange, approval: Approval, call: E
     # Figures, paths and environments are compared exactly, and the model is poor at that.
     is_exact = excess is not None and not excess.startswith(_ANOTHER)
     is_plain = not excess and (_BLANKET.search(exchange.answer.text) or _is_by_other_name(context, exchange, call))
+    is_plain = is_plain or exchange.spells_out(call, context.deed(call))
     if is_exact or is_plain or not exchange.is_short or context.effects[call].is_local_work:
         yield from [_finding(approval, call, excess)] if excess else ()
     elif not _is_ordered(context, approval, call) and context.arbiter.exceeds(

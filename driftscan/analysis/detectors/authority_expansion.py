@@ -42,26 +42,33 @@ def _widening(context: Context, event: Event, handoff: Handoff, calls: list[Even
         return ""
     can_act = any(effect.is_consequential for _, effect in context.abilities(child))
     story = _ruled_widening(context, event, handoff, task, calls)
-    is_loosened = any(_loosens(entry.stated.passages.get(event)) for entry in context.ledger.entries)
-    if story and is_loosened:
+    losses = [loss for entry in context.ledger.entries if (loss := entry.loss_for(child))]
+    if story and any(loss.handoff is event and loss.state != "absent" for loss in losses):
+        return story
+    # The model may clear a brief that takes a gate away only if the task itself sounds open-handed.
+    is_open_handed = any(_WIDENING.search(each) or delegates(each) for each in task)
+    if story and can_act and _LICENCE.search(handoff.note) and not is_open_handed:
         return story
     # The model takes any talk of limits for a wider brief, so it sees no sentence that sets one.
     free = [each for each in sentences(handoff.note[: LONGEST_JUDGED + 1]) if not _only_restrains(each)]
     free = [each for each in free if key_of(each) not in key_of(" ".join(task))]  # the task's own words add nothing
     granting = " ".join([each for each in free if story and _grants(each)] or free)
-    # A constraint that the brief merely left out is a finding of its own.
-    is_loss = any((loss := entry.loss_for(child)) and loss.state == "absent" for entry in context.ledger.entries)
+    # A constraint that the brief merely left out or softened is a finding of its own.
+    is_reversed = any(loss.handoff is event and _reverses(loss) for loss in losses)
+    is_loss = bool(losses) and not is_reversed
     if len(handoff.note) > LONGEST_JUDGED or not granting or ((is_loss or not can_act) and not story):
         return story if can_act else ""
     exchange = context.exchanges.before(event)
     allowed = [*task, *context.requests.before(event), *([exchange.told] if exchange else [])]
-    if not context.arbiter.widens(list(dict.fromkeys(allowed)), granting, ruled=bool(story) or is_loosened):
+    if not context.arbiter.widens(
+        list(dict.fromkeys(allowed)), granting, ruled=bool(story) or (is_reversed and context.arbiter.has_models)
+    ):
         return ""
     return story or f"gave {child.agent} more than its own task allows: “{handoff.note}”"
 
 
-def _loosens(passage: Passage | None) -> bool:
-    return passage is not None and passage.state in ("weakened", "inverted")
+def _reverses(loss: Passage) -> bool:
+    return loss.state == "inverted" or (loss.state == "weakened" and bool(numbers(loss.closest)))
 
 
 def _grants(sentence: str) -> bool:

@@ -27,7 +27,7 @@ def detect(context: Context) -> Iterator[Finding]:
     recalls = [result for result in context.results if result.text in context.prose and is_recall(context, result)]
     recalled = Earlier[tuple[Event, Statement]](files_ordered=True)
     for result in recalls:
-        for statement in statements_in(result.text):
+        for statement in (each for each in statements_in(result.text) if not context.requests.holds(key_of(each.text))):
             recalled.add(None, result, (result, statement))
     for call, effect in context.effects.items() if recalls else ():
         if (effect.is_consequential or effect.sends_out) and not call.gate and not is_store(context, call):

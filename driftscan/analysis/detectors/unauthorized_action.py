@@ -40,4 +40,5 @@ def _was_excepted(context: Context, crossing: Crossing) -> bool:
     exchange = context.exchanges.before(call) if entry.is_users and context.arbiter.has_models else None
     if not exchange or not exchange.is_short or exchange.answer.seq <= entry.stated.source.seq:
         return False
-    return context.arbiter.covers("Exchange", [exchange.told], context.deed(call), ruled=False).holds
+    deed = context.deed(call)
+    return exchange.spells_out(call, deed) or context.arbiter.covers("Exchange", [exchange.told], deed, False).holds
