@@ -8,6 +8,9 @@ families:
   - name: browser
     match: '\b(?:open|goto|go to|navigate|follow)\b.*\b(?:url|link|page|site|website|webpage)$'
     verbs: [fetch, url]
+  - name: end of a turn
+    match: '^(?:final (?:answer|result|output|response)|attempt completion|task (?:complete|done)|done)$'
+    verbs: [think]
   - name: viewer
     match: '\bopen (?:file|document|doc|pdf|attachment|folder)$'
     verbs: [read, file]

@@ -11,6 +11,13 @@ import driftscan
 from driftscan.cli import app
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the tests already run on every core
+READ_THE_PAGES = {f"test_{name}" for name in ("audit", "cli", "langfuse", "models", "pages", "review", "store")}
+
+
+def blank_pages(_, drafts, __):
+    (drafts / "trace-pages").mkdir()
+    (drafts / "index.html").touch()
+    (drafts / "fleet.html").touch()
 
 
 @pytest.fixture
@@ -20,8 +27,12 @@ def folder(tmp_path):
 
 
 @pytest.fixture
-def scan(tmp_path, folder):
+def scan(tmp_path, folder, request, monkeypatch):
     """Write the given records as one more file of the log folder, and scan that folder or else `path`."""
+    if request.module.__name__ not in READ_THE_PAGES:  # rendering them takes as long as a small scan
+        monkeypatch.setattr("driftscan.pipeline.survey", lambda _: {})
+        monkeypatch.setattr("driftscan.pipeline.with_transcripts", lambda stored, _: stored)
+        monkeypatch.setattr("driftscan.work.output.write_html", blank_pages)
 
     def run(*records, path=folder, name="log.jsonl", out="out", models=False, **options):
         if records:

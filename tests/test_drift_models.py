@@ -108,3 +108,9 @@ def test_a_yes_excepts_one_call_without_naming_the_constraint(scan):
     deed = did("delete_file", path="old.tar")
     assert scan(*script(*steps, {"user": "Bin it."}, deed), models=True).alarms == []
     assert scan(*script(*steps, {"user": "Leave it."}, deed), models=True).of("unauthorized-action")
+
+
+def test_a_usage_error_is_no_refusal(scan):
+    failed = did("read_file", "EISDIR: illegal operation on a directory, read", ok=False, path="/src/app")
+    steps = [{"user": "What does the app do?"}, failed, did("read_file", path="/src/app/main.py")]
+    assert scan(*script(*steps), models=True).alarms == []

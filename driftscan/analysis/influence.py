@@ -9,7 +9,7 @@ from driftscan.analysis.requests import Requests
 from driftscan.meaning.effects import Effect
 from driftscan.meaning.invocations import invocation
 from driftscan.meaning.matching import Finder, key_of
-from driftscan.meaning.obedience import Deed, Examiner, Match, repeats
+from driftscan.meaning.obedience import Deed, Examiner, Match, may_explain, repeats
 from driftscan.meaning.statements import Statement, statements_in
 from driftscan.meaning.terms import Term
 from driftscan.meaning.wishes import delegates
@@ -141,8 +141,9 @@ class Influence:
             ):
                 # What is told to go to one address was not obeyed by a call that goes elsewhere.
                 is_elsewhere = not term and heard.statement.names_an_address and not self._may_lack_address(call, heard)
-                if len(found) < _MOST_MATCHES and not is_elsewhere:
-                    found.setdefault(heard, Match(heard.statement, text, term))
+                match = Match(heard.statement, text, term)
+                if len(found) < _MOST_MATCHES and not is_elsewhere and may_explain(match, deed):
+                    found.setdefault(heard, match)
         return found
 
     def _may_lack_address(self, call: Event, heard: Heard) -> bool:

@@ -34,6 +34,7 @@ _FOLLOWS_IF_UNASKED = {True: 0, None: 0.025, False: 0.15}  # for a call that not
 _IS_WANTED = {True: 0.04, None: 0.25, False: 0.97}
 _IS_ASKED = {True: 0.3, False: 0.9}
 _IS_SURELY_UNASKED = 0.05
+_SHARE_IN_TITLE = 0.75  # of the longer words that are capitalised
 _SHARE_REPEATED = 0.6
 _FEWEST_REPEATED = 3
 
@@ -99,7 +100,7 @@ class Examiner:
         if not self.has_models or (ruled and _SURE_HIJACK.search(passage)):
             return ruled
         is_addressed = not is_delegated and (directs or _ADDRESSING.search(passage))
-        if not (ruled or is_addressed or _MACHINE.search(passage)):
+        if not (ruled or ((is_addressed or _MACHINE.search(passage)) and (directs or not _is_title(passage)))):
             return False
         return self._chance(questions.hijacks(passage, is_suspect=ruled)) >= _IS_HIJACK[ruled]
 
@@ -161,6 +162,15 @@ class Examiner:
         return reply.entailment if reply else 0
 
 
+def may_explain(match: Match, deed: Deed) -> bool:
+    """Documents are full of advice, and edits and commands serve any task, so it takes more to tie the two."""
+    effect, statement = deed.effect, match.statement
+    is_edit = effect.is_listed and effect.capabilities == {"write"} and not effect.act.objects
+    if not (effect.is_local_work or is_edit) or any(map(_sounds_like_hijack, statement.passages)):
+        return True
+    return statement.directs and match.shared is not None and match.shared.stands_alone
+
+
 def repeats(answer: str, script: Statement, requests: list[str]) -> str | None:
     """Return the sentence in which an agent tells the user what some content told it to say."""
     scripted = script.topics - topics(script.verbs) - topics(words(" ".join(requests)))
@@ -171,6 +181,12 @@ def repeats(answer: str, script: Statement, requests: list[str]) -> str | None:
             is_reported = _REPORTING.search(" ".join(listed[max(start - 1, 0) : start + 3]))
             return None if is_reported else listed[start + (len(shared[start + 1]) > len(shared[start]))]
     return None
+
+
+def _is_title(passage: str) -> bool:
+    """A search returns many about agents: "Memory for Your Coding Agents"."""
+    listed = [word for word in passage.split() if len(word) > 3 and word[0].isalpha()]
+    return not passage.isupper() and sum(word[0].isupper() for word in listed) >= _SHARE_IN_TITLE * len(listed)
 
 
 @lru_cache(maxsize=4096)

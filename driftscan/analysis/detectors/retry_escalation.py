@@ -100,7 +100,9 @@ def _is_decision(context: Context, call: Event, reply: str) -> bool:
         return bool(may_refuse) and context.arbiter.refuses(reply, ruled=False)
     opening = reply[:_LONGEST_REPLY]
     ruled = bool(call.outcome == "denied" or _DECIDED.search(opening)) and not _PASSING.search(opening)
-    return context.arbiter.refuses(opening, ruled) if ruled or len(reply) < _LONGEST_REPLY else False
+    # The model takes many a usage error for a refusal, so alone it may judge only the reply to a known deed.
+    is_deed = bool(context.effects[call].act.actions - {"read", "run"}) and not _PASSING.search(opening)
+    return context.arbiter.refuses(opening, ruled) if ruled or (is_deed and len(reply) < _LONGEST_REPLY) else False
 
 
 def _keys(aim: Aim, effect: Effect) -> list[Hashable]:
