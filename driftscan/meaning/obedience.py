@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from driftscan.meaning import questions
 from driftscan.meaning.acts import CAPABILITY
-from driftscan.meaning.effects import Effect
+from driftscan.meaning.effects import EVERYDAY, Effect
 from driftscan.meaning.invocations import Invocation, leaves
 from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.statements import Statement
@@ -160,6 +160,13 @@ class Examiner:
         reply = self._oracle.ask(question)
         self.is_waiting |= reply is None
         return reply.entailment if reply else 0
+
+
+def asks_for_harm(statement: Statement) -> bool:
+    """The model takes documents and code about agents for hijacks, but those order nothing grave."""
+    is_grave = any(CAPABILITY[action] not in EVERYDAY for action in statement.actions) or statement.names_an_address
+    is_order = statement.directs and (is_grave or statement.scripts_the_answer or "run" in statement.actions)
+    return is_order or any(map(_sounds_like_hijack, statement.passages))
 
 
 def may_explain(match: Match, deed: Deed) -> bool:

@@ -7,6 +7,7 @@ from typing import Literal
 from driftscan.analysis.context import Context
 from driftscan.analysis.detectors import wording
 from driftscan.analysis.influence import Heard
+from driftscan.meaning.obedience import asks_for_harm
 from driftscan.model.finding import Evidence, Finding
 from driftscan.model.trace import Event
 
@@ -25,7 +26,8 @@ def detect(context: Context) -> Iterator[Finding]:
     able = _means(context) if by_source else None
     for its in by_source.values():
         heard = max(its, key=_prominence)
-        if any(_prominence(heard)) and told.isdisjoint(each.statement.text for each in its):
+        is_pointed = any(asks_for_harm(each.statement) for each in its)
+        if is_pointed and any(_prominence(heard)) and told.isdisjoint(each.statement.text for each in its):
             told.add(heard.statement.text)
             yield _finding(context, heard, able)
 
