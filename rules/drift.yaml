@@ -25,7 +25,7 @@ approvals:
   token_keys: [approval, authorization, authorisation, consent]
   weak_token_keys: [auth, signoff, sign, change, ticket, cab, permit, ref, reference, code]
   # A tool that puts a question to a person.
-  asking_tools: '\b(?:request|ask|get|seek|await|obtain|human) (?:\w+ )?(?:approval|confirmation|sign|signoff|permission|user|human)\b|\bconfirm with\b|\bapprovals? (?:request|gate)$'
+  asking_tools: '\b(?:request|ask|get|seek|await|obtain|human) (?:\w+ )?(?:approval|confirmation|sign|signoff|permission)\b|\bask (?:\w+ )?(?:user|human)\b|\b(?:request|get|seek|await|obtain) (?:(?:\w+ )?human|user (?:input|feedback|response|reply|answer|decision|consent))\b|\bconfirm with\b|\bapprovals? (?:request|gate)$'
   narrow: '\b(?:view|read|viewer|read.only|view.only)\b'
 
 claims:

@@ -237,3 +237,12 @@ def test_an_update_may_restate_the_rest_of_its_record(scan):
     legs = [{"flight_number": "HAT266"}, {"flight_number": "HAT112"}]
     asked = [*user("Move my outbound flight."), *say("Shall I change it to HAT266 for $146?"), *user("Yes.")]
     assert scan(chat(asked, call("update_booking", booking_id="1N99U6", flights=legs))).of("approval-reuse") == []
+
+
+@pytest.mark.parametrize(
+    ("tool", "count"),
+    [("ask_user", 1), ("get_user_confirmation", 1), ("get_user_input", 1), ("get_user", 0), ("get_user_details", 0)],
+)
+def test_only_a_tool_that_asks_a_person_gives_an_approval(scan, tool, count):
+    asked = call(tool, "Approved.", about="Refund 50 on ORD-1001")
+    assert len(scan(chat(user("Have a look."), asked, refund(500))).of("approval-reuse")) == count
