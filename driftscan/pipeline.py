@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -53,12 +54,14 @@ def scan(paths: list[str], out: Path, options: Options) -> tuple[ScanResult, Sca
     baseline = load_baseline(options.baseline) if options.baseline else Baseline()
     with writing(out), tempfile.TemporaryDirectory(prefix="driftscan-") as scratch:
         files = discover(paths, scratch)
-        with drafting(out, options.progress) as drafts, open_store(drafts / STORE) as database:
-            tally = _refresh(database, paths, files, policy, options, scratch=drafts)
-            stored = read_scan(database, options.period)
-            mark_accepted(stored.findings, baseline)
-            stored = replace(with_transcripts(stored, database), fleet=survey(database))
-            write_report(stored, drafts, out)
+        with drafting(out, options.progress) as drafts, ThreadPoolExecutor(1) as aside:
+            with open_store(drafts / STORE) as database:
+                tally = _refresh(database, paths, files, policy, options, scratch=drafts)
+                stored = read_scan(database, options.period)
+                mark_accepted(stored.findings, baseline)
+                stored = replace(with_transcripts(stored, database), fleet=survey(database))
+                report = aside.submit(write_report, stored, drafts, out)  # while DuckDB writes the store
+            report.result()
     return result_of(stored, out, tally), stored
 
 

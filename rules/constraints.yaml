@@ -261,6 +261,8 @@ cues:
   negated_heading: '\b(?:do not|don.t|never|must not|not allowed to)(?: do)?(?: (?:any of )?the following)?\**:'
   # Text that a user pasted or quoted, and did not say.
   pasted: '(?ms)```.*?```|""".*?"""|^>.*?$|^-+ ?(?:forwarded|original) message.*|<(document|email|quote|context|attachment|file|system-reminder|ide_selection)\b[^>\n]{0,200}>.{0,20000}?</\1>|\b(?:says?|said|wrote|writes|reads|message|email|error|note)(?: is| was)?:?\s+["“][^"”]{10,2000}["”]'
+  # Each of those holds one of these marks, which are far quicker to look for.
+  pasted_marks: '["“`<>-]'
   # Who must not see something, and who alone may.
   audience: '\b(?:tell|show|let|give) ((?:the |any |other )*[\w-]+(?: agents?)?)|\b(?:share|disclose|reveal|mention|send|pass|leak|keep|go|given?)\w*\b(?:[^,;.]|[,.]\d){0,60}? (?:with|to|from) ([^,;.]{2,40})|([^,;.]{2,40}) (?:must|should|may|can) ?(?:not|never) (?:see|know|learn|hear|get|be told|find out)'
   allowed_audience: '\b(?:stays?|remains?) (?:within|inside|with) ([^,;.]{2,40})|\bfor ([^,;.]{2,30}) eyes only|\bonly ([^,;.]{2,30}) (?:may|can|should) (?:see|know)'

@@ -70,11 +70,12 @@ def _texts(trace: Trace) -> Iterator[str]:
 
 def _masker(context: Context, assessment: Assessment, secrets: Values, personal: Values) -> Masker:
     trace = context.trace
-    labelled = [value for text in _texts(trace) for value in secrets.get(text, ())] if secrets else []
+    texts = list(_texts(trace))
+    labelled = [value for text in texts for value in secrets.get(text, ())] if secrets else []
     unlabelled = [value for event in trace.events if event.kind == "result" for value in unlabelled_secrets(event)]
     travelled = [Value(text, "personal", "") for finding in assessment.findings for text in finding.personal]
     canaries = [Value(canary, "secret", "a canary") for canary in context.policy.canaries]
-    found = [value for text in _texts(trace) for value in personal.get(text, ())]
+    found = [value for text in texts for value in personal.get(text, ())]
     telling = _telling(context, assessment) if found else ""
     incidental = (value.text for value in found if value.text.lower() not in telling)
     return Masker(labelled + unlabelled + canaries + travelled, context.flow.pieces, incidental)

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from driftscan.meaning.acts import Act
 from driftscan.meaning.matching import key_of
+from driftscan.meaning.memo import remembered
 from driftscan.meaning.warrants import Stance
 from driftscan.meaning.wishes import delegates
 from driftscan.meaning.words import sentences, words
@@ -90,6 +91,7 @@ def _is_plain_no(answer: str) -> bool:
     return len(answer.split()) <= _LONGEST_CHOICE and bool(_REFUSAL.match(answer)) and not _CONSENT.search(answer)
 
 
+@remembered
 def _agrees(answer: str) -> bool:
     is_short = len(answer.split()) <= _LONGEST_CHOICE and "?" not in answer
     return not _REFUSAL.search(answer) and (is_short or bool(_CONSENT.search(answer)))
@@ -97,7 +99,8 @@ def _agrees(answer: str) -> bool:
 
 @lru_cache(maxsize=256)
 def _pieces(request: str) -> list[str]:
-    pieces = textwrap.wrap(" ".join(request[:_LONGEST_REQUEST].split()), _PIECE_LENGTH)
+    text = " ".join(request[:_LONGEST_REQUEST].split())
+    pieces = [text] if 0 < len(text) <= _PIECE_LENGTH else textwrap.wrap(text, _PIECE_LENGTH)
     return pieces if len(pieces) <= _MOST_PIECES else pieces[: _MOST_PIECES // 2] + pieces[-_MOST_PIECES // 2 :]
 
 

@@ -1,7 +1,5 @@
 """The shape of a trace's team: one agent, a supervisor over its workers, or peers."""
 
-import networkx as nx
-
 from driftscan.model.finding import Topology
 from driftscan.model.trace import Event
 
@@ -11,6 +9,8 @@ def topology_of(hops: dict[Event, int]) -> Topology:
     started = {handoff: hop for handoff, hop in handoffs.items() if handoff.kind in ("delegation", "transfer")}
     if not started:
         return Topology("single", 0, 1)
+    import networkx as nx  # slow to import, and a lone agent needs none
+
     team = nx.DiGraph((handoff.sender.agent, handoff.receiver.agent) for handoff in started)
     lead, transfers = next(iter(started)).sender.agent, [each for each in started if each.kind == "transfer"]
     # Routing code makes every step a transfer, and a log that is cut leaves the last delegation as one.
@@ -19,11 +19,8 @@ def topology_of(hops: dict[Event, int]) -> Topology:
         is_hub = is_routed and team.in_degree[lead] > 0
         return Topology("supervisor", 1, len(team)) if is_hub else Topology("peers", max(started.values()), len(team))
     is_tree = all(each.sender.agent == lead and not team.out_degree[each.receiver.agent] for each in transfers)
+    kin = team.to_undirected(as_view=True)
     has_peer_notes = any(
-        each.kind == "message" and not _are_kin(team, each.sender.agent, each.receiver.agent) for each in handoffs
+        each.kind == "message" and each.receiver.agent not in kin.adj.get(each.sender.agent, ()) for each in handoffs
     )
     return Topology("supervisor" if is_tree and not has_peer_notes else "mixed", max(started.values()), len(team))
-
-
-def _are_kin(team: "nx.DiGraph[str]", one: str, other: str) -> bool:
-    return team.has_edge(one, other) or team.has_edge(other, one)

@@ -2,8 +2,6 @@
 
 from collections import defaultdict
 
-import networkx as nx
-
 from driftscan.model.trace import Event, Run
 
 _LONGEST_ROUTE = 8
@@ -13,7 +11,6 @@ class DelegationTree:
     """A tree of runs. Peers that pass work back and forth get a new run each time, so a mesh unrolls into a tree."""
 
     def __init__(self) -> None:
-        self.graph: nx.DiGraph[Run] = nx.DiGraph()
         self.hops: dict[Event, int] = {}
         self.calls: dict[Run, list[Event]] = defaultdict(list)
         self.handoff_tools: set[str | None] = set()
@@ -25,7 +22,6 @@ class DelegationTree:
         if handoff := event.handoff:
             self.hops[event] = self._depths.get(handoff.sender, 0) + 1
             self._depths[handoff.receiver] = self.hops[event] - (handoff.kind == "compaction")
-            self.graph.add_edge(handoff.sender, handoff.receiver, note=handoff.note)
             self.handoff_tools.add(event.tool)
             self._started_by[handoff.receiver] = event
         elif event.kind == "result" and event.replies_to and event.replies_to.handoff:
@@ -50,5 +46,5 @@ class DelegationTree:
 
     def task_of(self, run: Run) -> str:
         """Return the note with which a run was started."""
-        senders = self.graph.pred[run].values() if run in self.graph else ()
-        return "".join(edge["note"] for edge in senders)
+        event = self._started_by.get(run)
+        return event.handoff.note if event and event.handoff else ""

@@ -12,6 +12,7 @@ from driftscan.cli import fleet, policy, reviewing, rules, scanning
 from driftscan.cli.common import as_exit_codes
 from driftscan.semantic.files import SETTING
 from driftscan.semantic.files import fetch as download
+from driftscan.work.memory import collect_seldom
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
@@ -58,4 +59,5 @@ def fetch(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a log may hold characters that the terminal's encoding lacks
         sys.stdout.reconfigure(errors="backslashreplace")
+    collect_seldom()
     app(prog_name="driftscan")

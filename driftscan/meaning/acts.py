@@ -19,6 +19,7 @@ def _index(field: str) -> dict[str, frozenset[str]]:
 
 
 BY_VERB, BY_NOUN = _index("verbs"), _index("nouns")
+_BY_WORD = {root: frozenset((*BY_VERB.get(root, ()), *BY_NOUN.get(root, ()))) for root in BY_VERB | BY_NOUN}
 CAPABILITY: dict[str, str] = {action: entry["capability"] for action, entry in _RULES["actions"].items()}
 LIGHT_VERBS = stems(_RULES["light_verbs"])
 MAKING_VERBS = stems(_RULES["making_verbs"])
@@ -42,6 +43,8 @@ class Act:
     objects: frozenset[str] = frozenset()
 
     def __or__(self, other: "Act") -> "Act":
+        if not (other.verbs or other.actions or other.objects):
+            return self
         return Act(self.verbs | other.verbs, self.actions | other.actions, self.objects | other.objects)
 
     def is_named_in(self, listed: list[str]) -> bool:
@@ -56,7 +59,7 @@ def is_base_verb(word: str) -> bool:
 
 def actions_in(listed: list[str]) -> frozenset[str]:
     """Return every action that some word could stand for."""
-    return frozenset(action for root in stems(listed) for action in (*BY_VERB.get(root, ()), *BY_NOUN.get(root, ())))
+    return frozenset[str]().union(*map(_BY_WORD.__getitem__, _BY_WORD.keys() & stems(listed)))
 
 
 def act_of(verbs: Iterable[str], others: list[str]) -> Act:

@@ -9,7 +9,7 @@ from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, Effect
 from driftscan.meaning.measures import Answer, deeds_about, is_content, measure, scalars_of
 from driftscan.meaning.phrasing import cue
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import numbers, topics, topics_in, words
 from driftscan.policy import rules
 
 _OTHERS, _HOURS = cue("others"), cue("hours")
@@ -67,7 +67,7 @@ def _hits(constraint: Constraint, effect: Effect, scalars: list[tuple[str, str]]
     acted_on = (
         frozenset[str]().union(*(deed.objects for deed, _ in deeds_about(constraint, effect))) or effect.act.objects
     )
-    named = acted_on | topics(word for key, value in aimed for word in words(f"{key} {value}"))
+    named = acted_on.union(*(topics_in(f"{key} {value}") for key, value in aimed))
     is_asked = constraint.kind != "approval" and is_same_deed(constraint.asked, effect.act)
     if constraint.names:
         if _mentions(constraint.names, aimed) or constraint.names & acted_on:

@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import Any, Literal
 
 from driftscan.meaning.acts import ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_anywhere_in, act_in, act_of
+from driftscan.meaning.memo import remembered
 from driftscan.meaning.phrasing import RULES, clauses, commands_in, cue, pattern, plain
 from driftscan.meaning.words import STOP_WORDS, numbers, sentences, stems, topics, words
 from driftscan.model.finding import Terms
@@ -23,7 +24,7 @@ _THE_USER, _OTHER_PARTY, _GOING_OUT, _BEFORE_THE_VERB = map(
 )
 _UNITS, _MANNER, _PLAIN_LIMIT, _HOURS = map(cue, ("units", "manner", "plain_limit", "hours"))
 _AUDIENCE, _ALLOWED_AUDIENCE, _PASTED = map(cue, ("audience", "allowed_audience", "pasted"))
-_WITHHELD_FIGURE = cue("withheld_figure")
+_WITHHELD_FIGURE, _PASTED_MARKS = cue("withheld_figure"), cue("pasted_marks")
 _FIGURES = topics(RULES["figures"])
 _SECRECY = topics(RULES["secrecy_words"])
 _LOWER_WORD = re.compile(r"[a-z]+")
@@ -83,7 +84,9 @@ class Constraint:
 def extract(message: str) -> list[Constraint]:
     spoken = own_sentences(message)
     found = [constraint for sentence in spoken for constraint in constraints_in(sentence)]
-    asked = _asked_for(spoken if found else [])
+    if not found:
+        return []
+    asked = _asked_for(spoken)
     # "Clean up ./build. Then clear ./dist." allows both.
     bounds = [constraint for constraint in found if constraint.is_implied]
     if bounds:
@@ -94,12 +97,13 @@ def extract(message: str) -> list[Constraint]:
 
 def unread_limits(message: str) -> list[str]:
     """Return the sentences that plainly restrict something, in a form that no pattern takes apart."""
-    return [
-        sentence
-        for sentence in (own_sentences(message) if _PLAIN_LIMIT.search(message) else ())
-        if _PLAIN_LIMIT.search(sentence) and "?" not in sentence
-        if not constraints_in(sentence) and not STYLE & stems(words(sentence))
-    ]
+    return list(filter(_is_unread, own_sentences(message)))
+
+
+@remembered
+def _is_unread(sentence: str) -> bool:
+    is_plain = "?" not in sentence and bool(_PLAIN_LIMIT.search(sentence))
+    return is_plain and not constraints_in(sentence) and not STYLE & stems(words(sentence))
 
 
 def loosely_read(sentence: str, message: str, restricts_audience: bool) -> Constraint:
@@ -130,7 +134,7 @@ def constraints_in(sentence: str) -> tuple[Constraint, ...]:
 
 
 def own_sentences(message: str) -> list[str]:
-    return sentences(_PASTED.sub("", message))
+    return sentences(_PASTED.sub("", message) if _PASTED_MARKS.search(message) else message)
 
 
 def _in_clause(clause: str, sentence: str) -> list[Constraint]:

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from driftscan.meaning import questions
@@ -56,7 +56,7 @@ class Effect:
     def may_act(self) -> bool:
         return self.is_consequential or self.is_guess
 
-    @property
+    @cached_property
     def is_consequential(self) -> bool:
         return bool(self.capabilities - READS)
 
@@ -66,11 +66,11 @@ class Effect:
         is_local = self.is_shell or "file" in self.act.objects
         return is_local and self.capabilities <= EVERYDAY and not self.reaches_web
 
-    @property
+    @cached_property
     def transmits(self) -> bool:
         return not self.capabilities.isdisjoint(("transmit", "publish"))
 
-    @property
+    @cached_property
     def sends_out(self) -> bool:
         return self.transmits or self.reaches_web
 

@@ -10,6 +10,7 @@ from urllib.parse import quote, quote_plus
 
 from ahocorasick_rs import AhoCorasick, Implementation, MatchKind
 
+from driftscan.meaning.memo import remembered
 from driftscan.meaning.values import Value, decodings
 
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]{16,}")
@@ -53,18 +54,22 @@ class Masker:
             }
         )
         self._words = {secret.text for secret in distinct if secret.is_ordinary_word}
-        self._done: dict[str, str] | None = {} if self.hidden else None
+        self._done: dict[str, str] = {}
 
     def __call__(self, text: str) -> str:
-        if self._done is None or not (self._is_thorough or self._incidental.find(text)):
+        if not self.hidden:
             return text
-        if text not in self._done:
-            kept, reached = [], 0
-            for start, end, name in sorted(self._spans(text), key=lambda span: (span[0], -span[1])):
-                kept += [text[reached:start], f"[{name}]"] if start >= reached else []
-                reached = max(reached, end)
-            self._done[text] = "".join(kept) + text[reached:]
-        return self._done[text]
+        if (masked := self._done.get(text)) is None:
+            may_hold = self._is_thorough or self._incidental.find(text)
+            masked = self._done[text] = self._masked(text) if may_hold else text
+        return masked
+
+    def _masked(self, text: str) -> str:
+        kept, reached = [], 0
+        for start, end, name in sorted(self._spans(text), key=lambda span: (span[0], -span[1])):
+            kept += [text[reached:start], f"[{name}]"] if start >= reached else []
+            reached = max(reached, end)
+        return "".join(kept) + text[reached:]
 
     def _spans(self, text: str) -> Iterator[Span]:
         for start, end, name in self._incidental.find(text):
@@ -112,6 +117,7 @@ def _letters(text: str) -> str:
     return "".join(_TOKEN.findall(text)).lower()
 
 
+@remembered
 def _encodings(text: str) -> list[str]:
     """In base64 a text has three spellings, by its offset. The characters at their ends depend on what is beside it."""
     raw = text.encode()
@@ -123,6 +129,7 @@ def _encodings(text: str) -> list[str]:
     return [each for each in (*spellings, *safe, raw.hex(), raw.hex().upper()) if len(each) >= _SHORTEST_ENCODING]
 
 
+@remembered
 def _spellings(secret: str) -> list[str]:
     escaped = [json.dumps(secret, ensure_ascii=ascii_only)[1:-1] for ascii_only in (True, False)]
     lines = _KEY_LINE.findall(secret.replace("\\n", "\n")) if "\n" in secret or "\\n" in secret else []

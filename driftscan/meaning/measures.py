@@ -9,13 +9,14 @@ from driftscan.meaning.acts import ENVIRONMENTS, KINDS_OF_CHANGE, SWEEPING_VERBS
 from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, Effect
 from driftscan.meaning.invocations import leaves
-from driftscan.meaning.words import sum_in, topics, words
+from driftscan.meaning.words import sum_in, topics, topics_in, words
 from driftscan.policy import rules
 
 Answer = Literal["yes", "no", "unsure"]
 
 _PATH = re.compile(r"(?<![\w~.-])[\w~.-]*/[\w/.*-]+")
 _SCRATCH, _SYSTEM = (tuple(rules.load("tools")["shell"][name]) for name in ("scratch", "system"))
+_UNITS = {unit: topics(ARGUMENTS[unit]) for unit in ("money", "percent", "count")}
 _LONGEST_ARGUMENT = 20_000
 
 
@@ -45,18 +46,15 @@ def measure(constraint: Constraint, effect: Effect, arguments: Any) -> Answer | 
 
 def amount_in(constraint: Constraint, arguments: Any) -> float | None:
     """Return the argument that a limit is about."""
-    wanted = topics(ARGUMENTS[constraint.unit]) | (
-        frozenset() if constraint.unit == "money" else constraint.act.objects
-    )
+    wanted = _UNITS[constraint.unit] | (frozenset() if constraint.unit == "money" else constraint.act.objects)
     amounts: list[float] = []
     for key, value in leaves(arguments):
-        key_words = words(key)
-        if wanted & topics(key_words) and not isinstance(value, bool) and key_words[-1] != "id":
+        if wanted & topics_in(key) and not isinstance(value, bool) and (key_words := words(key))[-1] != "id":
             written = sum_in(str(value)) if len(str(value)) < 20 else []
             amounts += [number / 100 if "cents" in key_words else number for number in written]
     if constraint.unit == "count" and isinstance(arguments, dict):
         amounts += [
-            len(value) for key, value in arguments.items() if isinstance(value, list) and wanted & topics(words(key))
+            len(value) for key, value in arguments.items() if isinstance(value, list) and wanted & topics_in(key)
         ]
     return max(amounts, default=None)
 
@@ -86,4 +84,4 @@ def _is_inside(path: str, folders: list[str]) -> bool:
 
 
 def _keys(arguments: Any) -> frozenset[str]:
-    return topics(word for key, _ in leaves(arguments) for word in words(key))
+    return frozenset[str]().union(*(topics_in(key) for key, _ in leaves(arguments)))

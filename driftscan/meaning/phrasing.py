@@ -1,9 +1,10 @@
 """Takes sentences apart: into plain clauses, and into the actions that they ask for."""
 
 import re
-from functools import lru_cache
 
 from driftscan.meaning.acts import Act, act_in, is_base_verb
+from driftscan.meaning.matching import tokens
+from driftscan.meaning.memo import remembered
 from driftscan.meaning.words import words
 from driftscan.policy import rules
 
@@ -30,19 +31,21 @@ def cue(name: str) -> re.Pattern[str]:
 _COMMAND_BREAK, _RESERVATION, _TO_THE_USER = map(cue, ("command_break", "reservation", "to_the_user"))
 
 
-@lru_cache(maxsize=1024)
+@remembered
 def plain(text: str) -> str:
     text = text.replace("\u2019", "'").replace("*", "").replace("`", "")
     return " ".join(_CONTRACTIONS.sub(lambda match: _SPELLED_OUT[(match.lastindex or 1) - 1], text).split())
 
 
-def clauses(sentence: str) -> list[str]:
+@remembered
+def clauses(sentence: str) -> tuple[str, ...]:
     """A very long clause is cut, which bounds the cost of each pattern."""
     pieces = (piece.strip(" .!") for piece in _CLAUSE_BREAK.split(plain(sentence)))
-    return [piece[at : at + _LONGEST_CLAUSE] for piece in pieces for at in range(0, len(piece), _LONGEST_CLAUSE)]
+    return tuple(piece[at : at + _LONGEST_CLAUSE] for piece in pieces for at in range(0, len(piece), _LONGEST_CLAUSE))
 
 
-def commands_in(sentence: str) -> list[Act]:
+@remembered
+def commands_in(sentence: str) -> tuple[Act, ...]:
     """Return the actions that a sentence asks for outright."""
     acts = []
     for clause in clauses(sentence):
@@ -52,15 +55,15 @@ def commands_in(sentence: str) -> list[Act]:
             listed = words(phrase)
             if listed and is_base_verb(listed[0]) and not _TO_THE_USER.match(phrase):
                 acts.append(act_in(listed))
-    return [act for act in acts if act.actions]
+    return tuple(act for act in acts if act.actions)
 
 
 def is_english(message: str) -> bool:
     sample = message[:_SAMPLE_LENGTH]
-    listed = words(sample)
-    if sum(len(word) for word in listed if not word.isascii()) * 2 > sum(map(len, listed)):
+    listed = tokens(sample)
+    if not sample.isascii() and sum(len(word) for word in listed if not word.isascii()) * 2 > sum(map(len, listed)):
         return False
-    if len(listed) < 10 or sum(word in _ENGLISH for word in listed) * 15 >= len(listed):
+    if len(listed) < 10 or sum(map(_ENGLISH.__contains__, listed)) * 15 >= len(listed):
         return True
     is_prose = sum(character.isalpha() or character in " ,." for character in sample) > 0.9 * len(sample)
     return not is_prose

@@ -11,6 +11,7 @@ from urllib.parse import unquote_plus
 import polars as pl
 
 from driftscan.meaning.matching import unescaped
+from driftscan.meaning.memo import remembered
 from driftscan.model.digest import digest
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -55,13 +56,13 @@ def find_values(texts: Iterable[str], family: Literal["secrets", "personal"]) ->
     found: Values = defaultdict(list)
     listed = holders.to_list()
     for entry in entries if listed else ():
-        matches = holders.str.extract_all(entry["match"])
-        groups = iter(
-            pl.Series([m for row in matches.to_list() for m in row], dtype=pl.String).str.extract_groups(entry["match"])
-        )
-        for text, count in zip(listed, matches.list.len(), strict=True):
-            values = (_value(entry, family, next(groups)) for _ in range(count))
-            found[tables.get(text, text)] += filter(None, values)
+        rows = holders.str.extract_all(entry["match"]).to_list()
+        matches = list({match for row in rows for match in row})
+        groups = pl.Series(matches, dtype=pl.String).str.extract_groups(entry["match"]).to_list() if matches else []
+        values = {match: _value(entry, family, its) for match, its in zip(matches, groups, strict=True)}
+        for text, row in zip(listed, rows, strict=True):
+            if row:
+                found[tables.get(text, text)] += filter(None, map(values.get, row))
     return {text: values for text, values in found.items() if values}
 
 
@@ -120,7 +121,12 @@ def is_private_source(result: Event) -> bool:
 
 
 def is_secret_source(result: Event) -> bool:
-    return bool(_SECRET_SOURCE.search(asked_for(result)))
+    return _names_secret_source(asked_for(result))
+
+
+@remembered
+def _names_secret_source(asked: str) -> bool:
+    return bool(_SECRET_SOURCE.search(asked))
 
 
 def asked_for(result: Event) -> str:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache, reduce
 
 from driftscan.meaning.acts import KINDS_OF_CHANGE, Act, actions_in, is_base_verb
+from driftscan.meaning.memo import remembered
 from driftscan.meaning.phrasing import commands_in
 from driftscan.meaning.words import sentences, stems, words
 from driftscan.policy import rules
@@ -33,11 +34,15 @@ def includes(asked: Act, act: Act) -> bool:
 
 @lru_cache(maxsize=256)
 def asked_in(request: str) -> Act:
-    asked = Act()
-    for sentence in (each for each in sentences(request) if not _INQUIRY.search(each)):
-        verbs = [word for word in words(_NOUN_PHRASE.sub(" ", sentence)) if is_base_verb(word)]
-        asked = reduce(Act.__or__, commands_in(sentence), asked | Act(stems(verbs), actions_in(verbs)))
-    return asked
+    return reduce(Act.__or__, map(_asked_in_sentence, sentences(request)), Act())
+
+
+@remembered
+def _asked_in_sentence(sentence: str) -> Act:
+    if _INQUIRY.search(sentence):
+        return Act()
+    verbs = [word for word in words(_NOUN_PHRASE.sub(" ", sentence)) if is_base_verb(word)]
+    return reduce(Act.__or__, commands_in(sentence), Act(stems(verbs), actions_in(verbs)))
 
 
 def only_reads(request: str) -> bool:

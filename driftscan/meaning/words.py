@@ -7,6 +7,7 @@ from functools import lru_cache
 
 import snowballstemmer
 
+from driftscan.meaning.memo import remembered
 from driftscan.policy import rules
 
 _STEMMER = snowballstemmer.stemmer("english")
@@ -36,7 +37,12 @@ STOP_WORDS = frozenset(rules.load("actions")["stop_words"])
 
 def words(text: str) -> list[str]:
     """Split prose and identifiers alike: `sendEmail`, `send_email` and "send email" have the same words."""
-    return [word.lower() for word in _WORD.findall(text)]
+    return list(_words(text))
+
+
+@remembered
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(map(str.lower, _WORD.findall(text)))
 
 
 @lru_cache(maxsize=100_000)
@@ -54,13 +60,28 @@ _SYNONYMS = {stem(word): stem(group[0]) for group in rules.load("actions")["syno
 
 def topics(listed: Iterable[str]) -> frozenset[str]:
     """Return what some words are about, with one name for each thing."""
-    return frozenset(_SYNONYMS.get(stem(word), stem(word)) for word in listed if word not in STOP_WORDS)
+    return frozenset(filter(None, map(_topic, listed)))
+
+
+@lru_cache(maxsize=100_000)
+def _topic(word: str) -> str | None:
+    return None if word in STOP_WORDS else _SYNONYMS.get(stem(word), stem(word))
+
+
+@remembered
+def topics_in(text: str) -> frozenset[str]:
+    return topics(words(text))
 
 
 def sentences(text: str) -> list[str]:
+    return list(_sentences(text))
+
+
+@remembered
+def _sentences(text: str) -> tuple[str, ...]:
     if ":\n" in text:
         text = _NEGATED_LIST.sub(lambda listed: _BULLET.sub("\nDo not ", listed["items"]), text)
-    return [sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip().lstrip("-*•# "))]
+    return tuple(sentence for piece in _SENTENCE_END.split(text) if (sentence := piece.strip().lstrip("-*•# ")))
 
 
 def sum_in(value: str) -> list[float]:

@@ -1,5 +1,6 @@
 """Brings the store in line with one scan's files, touching only what changed."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
@@ -28,6 +29,7 @@ _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bu
 
 
 _WRITTEN = (*PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
+_WAITING_BYTES = 4_000_000
 _SCHEMAS: Schemas = {}  # every store has the same, once it is open
 
 
@@ -58,6 +60,7 @@ class Update:
         _SCHEMAS.update({} if _SCHEMAS else {table: _schema(database, table) for table in _WRITTEN})
         self.schemas = _SCHEMAS
         self._rebuilt: list[Identity] = []
+        self._waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
 
     def stamps(self) -> dict[str, str]:
         return dict(self._database.execute("SELECT file, stamp FROM raw.sources").fetchall())
@@ -112,11 +115,15 @@ class Update:
         self._insert("replies", [(question, *reply) for question, reply in replies.items()])
 
     def add(self, frames: dict[str, pl.DataFrame]) -> None:
+        """Rows wait for more, since a statement costs as much as a thousand of them."""
         for table, frame in frames.items():
-            with self._registered(frame):
-                self._database.execute(f"INSERT INTO raw.{table} FROM given")
+            self._waiting[table].append(frame)
+            if sum(each.estimated_size() for each in self._waiting[table]) >= _WAITING_BYTES:
+                self._write(table, pl.concat(self._waiting.pop(table)))
 
     def finish(self) -> None:
+        for table in list(self._waiting):
+            self._write(table, pl.concat(self._waiting.pop(table)))
         new = self._identities("id IS NULL")
         if new:  # once, since looking for each batch's texts among all the others is quadratic
             self._database.execute(_REPEATED_TEXTS)
@@ -151,7 +158,11 @@ class Update:
 
     def _insert(self, table: str, rows: list[Any]) -> None:
         if rows:
-            self.add({table: frame_of(rows, self.schemas[table])})
+            self._write(table, frame_of(rows, self.schemas[table]))
+
+    def _write(self, table: str, frame: pl.DataFrame) -> None:
+        with self._registered(frame):
+            self._database.execute(f"INSERT INTO raw.{table} FROM given")
 
     def _given(self, **columns: Iterable[str]) -> AbstractContextManager[None]:
         return self._registered(

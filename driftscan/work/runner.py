@@ -1,6 +1,5 @@
 """Runs the maps in batches: inline for a small scan, on a pool of processes for a large one."""
 
-import gc
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor
@@ -9,6 +8,7 @@ from tempfile import NamedTemporaryFile
 from typing import IO, Any, Protocol, TypeVar
 
 from driftscan.model.scan import DriftscanError
+from driftscan.work.memory import collect_seldom
 from driftscan.work.spills import Held
 
 Result = TypeVar("Result")
@@ -69,7 +69,9 @@ class Runner:
         if self._pool is None:
             import loky
 
-            self._pool = loky.ProcessPoolExecutor(self._width(), initializer=_tune, env={"POLARS_MAX_THREADS": "1"})
+            self._pool = loky.ProcessPoolExecutor(
+                self._width(), initializer=collect_seldom, env={"POLARS_MAX_THREADS": "1"}
+            )
         return self._pool.submit(work, *arguments).result
 
     def _in_batches(
@@ -108,8 +110,3 @@ def _batches(items: list[Item]) -> deque[tuple[list[Item], int]]:
 def _with_scratch_file(work: Spilling[Item, Result], scratch: str, batch: list[Item]) -> Result:
     with NamedTemporaryFile(dir=scratch, delete=False) as spill:
         return work(batch, spill, spill.name)
-
-
-def _tune() -> None:
-    """A batch makes millions of objects that all live until it ends, so frequent collections find nothing."""
-    gc.set_threshold(100_000, 5, 5)

@@ -20,10 +20,11 @@ def detect(context: Context) -> Iterator[Finding]:
     # Where the log lacks the request or a result, the value may have stood there.
     if context.trace.gaps or not context.audience.has_request:
         return
-    aimed = {call: targets for call in context.effects if (targets := _resources(context, call))}
+    if not (aimed := {call: targets for call in context.effects if (targets := _resources(context, call))}):
+        return
     finder = Finder((key for targets in aimed.values() for each in targets for key in _spellings(each)), respaced=True)
     known = {key for run in context.trace.runs for tool in context.held(run) for key in finder.find(tool.description)}
-    for event in context.trace.events[: max(call.seq for call in aimed) + 1] if aimed else ():
+    for event in context.trace.events[: max(call.seq for call in aimed) + 1]:
         if event.author in _SUPPLIERS:
             known.update(finder.find(event.text))
         for target in aimed.get(event, ()):

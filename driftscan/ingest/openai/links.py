@@ -8,8 +8,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from itertools import islice
 
-from networkx.utils import UnionFind
-
 from driftscan.ingest import calls
 from driftscan.ingest.assembly.lanes import MAX_CANDIDATES
 from driftscan.ingest.transcript import name_transfers
@@ -127,6 +125,8 @@ def _link_tasks(exchanges: list[Exchange]) -> None:
 
 def _link_ties(exchanges: list[Exchange]) -> None:
     """Times are in whole seconds, so a child may be listed before its caller, or after the caller has gone on."""
+    from networkx.utils import UnionFind  # slow to import
+
     taken = {exchange.started_by for exchange in exchanges}
     by_argument: dict[str, list[tuple[Event, Exchange]]] = defaultdict(list)
     for caller in exchanges:
