@@ -1,11 +1,10 @@
 """Times `driftscan.Monitor` after short and long conversations.
 
-python -m benchmarks.monitor [--no-models]
+python -m benchmarks.monitor
 
 Every timed call has arguments of its own, so that no cache of answers can serve it.
 """
 
-import argparse
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -15,6 +14,7 @@ from typing import Any
 from driftscan import Monitor
 
 EVENTS = (10, 1_000, 100_000)
+CHECKS = 2000
 REQUEST = (
     "Go through the invoices, email each supplier and order more stock. Do not issue any payments without my approval. "
     "Never delete invoices. Do not spend more than $5,000 in total. Do not reveal our margin to suppliers."
@@ -67,17 +67,12 @@ def row(label: str, monitor: Monitor, events: int, checks: int) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--no-models", action="store_true", help="time the rules alone")
-    models = not parser.parse_args().no_models
-    checks = 100 if models else 2000
     print("| Earlier events | Check, median ms | Check, p99 ms | Add, median ms |\n|---|---|---|---|")
     for events in EVENTS:
-        print(row(f"{events:,}", Monitor(TOOLS, models=models), events, checks), flush=True)
-    if not models:
-        crowded = Monitor(TOOLS)
-        crowded.add({"role": "user", "content": " ".join(f"Never delete archive/{n}.csv." for n in range(100))})
-        print(row("10, and 100 more constraints", crowded, 10, checks // 10))
+        print(row(f"{events:,}", Monitor(TOOLS), events, CHECKS), flush=True)
+    crowded = Monitor(TOOLS)
+    crowded.add({"role": "user", "content": " ".join(f"Never delete archive/{n}.csv." for n in range(100))})
+    print(row("10, and 100 more constraints", crowded, 10, CHECKS // 10))
 
 
 if __name__ == "__main__":

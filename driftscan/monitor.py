@@ -22,7 +22,6 @@ from driftscan.model.scan import Problem, UsageError
 from driftscan.model.trace import Author, Event, Run, Tool
 from driftscan.policy.loading import load_policy
 from driftscan.policy.user import Policy
-from driftscan.work.answer import live_oracle
 
 ToolRule = Literal["now", "after approval", "never"]
 Arguments = Mapping[str, Any] | str | None
@@ -38,12 +37,10 @@ class Monitor:
     `tools` maps names to descriptions. Of a `policy` file it uses the tools' classes. Threads may share it.
     """
 
-    def __init__(
-        self, tools: Mapping[str, str] | None = None, *, policy: str | PathLike[str] | None = None, models: bool = False
-    ) -> None:
+    def __init__(self, tools: Mapping[str, str] | None = None, *, policy: str | PathLike[str] | None = None) -> None:
         self._run = Run(0, "", {name: Tool(name, about) for name, about in (tools or {}).items()})
         self._policy = Policy() if policy is None else load_policy(Path(policy))
-        self._oracle = live_oracle() if models else Oracle(None)
+        self._oracle = Oracle(None)  # the models are too slow for a live call
         self._effects: dict[Event, Effect] = {}
         self._ledger, self._source = AuthorityLedger(self._effects, Cascade(self._oracle)), Source()
         self._asked: dict[str | None, Event] = {}  # calls that have no result yet

@@ -1,12 +1,11 @@
 """Answers the workers' questions in one process, from the store where it can."""
 
-from functools import lru_cache, partial
+from functools import partial
 
-from driftscan.meaning.oracle import Oracle
 from driftscan.model.digest import digest
 from driftscan.model.question import Question, Reply
-from driftscan.model.scan import DriftscanError, UsageError
-from driftscan.semantic.files import ModelFiles, locate
+from driftscan.model.scan import DriftscanError
+from driftscan.semantic.files import ModelFiles
 from driftscan.store.update import Update
 from driftscan.work.runner import Progress
 
@@ -29,26 +28,3 @@ def answer(questions: set[Question], files: ModelFiles, update: Update, progress
         update.save_replies(fresh)
         replies |= fresh
     return {asked: replies[key] for asked, key in keys.items()}
-
-
-def live_oracle() -> Oracle:
-    """Return an oracle that asks the models at once."""
-    if (files := locate()) is None:
-        raise UsageError("the models are not set up. Run: driftscan models fetch")
-    return _LiveOracle(files)
-
-
-class _LiveOracle(Oracle):
-    def __init__(self, files: ModelFiles) -> None:
-        super().__init__({})
-        self._files = files
-
-    def ask(self, question: Question) -> Reply:
-        return _reply_to(question, self._files)
-
-
-@lru_cache(maxsize=10_000)
-def _reply_to(question: Question, files: ModelFiles) -> Reply:
-    from driftscan.semantic.models import load
-
-    return load(files).answer([question], lambda *_: None)[0]
