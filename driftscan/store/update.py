@@ -30,6 +30,8 @@ _IDENTITIES = f"SELECT {', '.join(Identity._fields)} FROM raw.traces JOIN raw.bu
 
 _WRITTEN = (*PER_TRACE, "texts", "problems", "sources", "fragments", "bundles", "replies")
 _WAITING_BYTES = 4_000_000
+_CACHE_BYTES = 512_000_000
+_COPIES = 16  # of a frame, that DuckDB may need room for
 _SCHEMAS: Schemas = {}  # every store has the same, once it is open
 
 
@@ -60,6 +62,7 @@ class Update:
         _SCHEMAS.update({} if _SCHEMAS else {table: _schema(database, table) for table in _WRITTEN})
         self.schemas = _SCHEMAS
         self._rebuilt: list[Identity] = []
+        self._cache_bytes = _CACHE_BYTES
         self._waiting: dict[str, list[pl.DataFrame]] = defaultdict(list)
 
     def stamps(self) -> dict[str, str]:
@@ -161,8 +164,12 @@ class Update:
             self._write(table, frame_of(rows, self.schemas[table]))
 
     def _write(self, table: str, frame: pl.DataFrame) -> None:
+        # Left alone, DuckDB keeps what it has written in memory, up to most of the machine's.
+        self._cache_bytes = max(self._cache_bytes, _COPIES * int(frame.estimated_size()))
+        self._database.execute(f"SET memory_limit = '{self._cache_bytes} bytes'")
         with self._registered(frame):
             self._database.execute(f"INSERT INTO raw.{table} FROM given")
+        self._database.execute("RESET memory_limit")
 
     def _given(self, **columns: Iterable[str]) -> AbstractContextManager[None]:
         return self._registered(
@@ -171,9 +178,10 @@ class Update:
 
     @contextmanager
     def _registered(self, frame: pl.DataFrame) -> Iterator[None]:
-        self._database.register("given", _ArrowStream(frame))
+        self._database.register("given", stream := _ArrowStream(frame))
         yield
         self._database.unregister("given")
+        del stream.frame  # DuckDB keeps the stream until the transaction ends
 
 
 def _schema(database: Database, table: str) -> pl.Schema:
@@ -184,7 +192,7 @@ class _ArrowStream:
     """DuckDB needs pyarrow to read a polars frame by name, but reads a bare Arrow stream by itself."""
 
     def __init__(self, frame: pl.DataFrame) -> None:
-        self._frame = frame
+        self.frame = frame
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._frame.__arrow_c_stream__(requested_schema)
+        return self.frame.__arrow_c_stream__(requested_schema)

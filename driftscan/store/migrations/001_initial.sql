@@ -34,7 +34,7 @@ CREATE TABLE raw.runs (
 
 -- The only table that holds secrets. `masked` is null where there is nothing to hide.
 CREATE TABLE raw.texts (
-    text_id VARCHAR, text VARCHAR, masked VARCHAR
+    text_id VARCHAR, text VARCHAR USING COMPRESSION zstd, masked VARCHAR USING COMPRESSION zstd
 );
 CREATE TABLE raw.events (
     trace_key VARCHAR, seq INTEGER, run INTEGER, kind VARCHAR, role VARCHAR, author VARCHAR, time TIMESTAMP,
