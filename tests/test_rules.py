@@ -24,7 +24,7 @@ def test_constraint_pattern(entry):
 
 @pytest.mark.parametrize(("family", "entry"), VALUES, ids=[entry["name"] for _, entry in VALUES])
 def test_value_pattern(family, entry):
-    found = find_values(entry["examples"] + entry.get("counter_examples", []), family)
+    found = find_values(entry["examples"] + entry.get("counter_examples", []))[family == "personal"]
     assert sorted(found) == sorted(entry["examples"])
 
 

@@ -35,8 +35,7 @@ def assess(traces: list[Trace], oracles: list[Oracle], policy: Policy) -> Iterat
         {e: effect_of_call(e, policy, oracle) for e in trace.events if e.kind == "call"}
         for trace, oracle in zip(traces, oracles, strict=True)
     ]
-    texts = {text for trace in traces for text in _texts(trace)}
-    secrets, personal = find_values(texts, "secrets"), find_values(texts, "personal")
+    secrets, personal = find_values(text for trace in traces for text in _texts(trace))
     # Personal data is followed only where there is a way out, or a policy's own class.
     exposed = [
         trace

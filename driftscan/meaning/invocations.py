@@ -25,6 +25,7 @@ class Invocation(NamedTuple):
     arguments: Any
 
 
+@lru_cache(maxsize=256)  # every rule asks
 def invocation(call: Event) -> Invocation:
     """Look inside a wrapper such as `execute_tool(name, args)`."""
     name, arguments = call.tool or "", call.arguments

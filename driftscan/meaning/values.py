@@ -46,12 +46,17 @@ class Value(NamedTuple):
 Values = dict[str, list[Value]]  # by the text that holds them
 
 
-def find_values(texts: Iterable[str], family: Literal["secrets", "personal"]) -> Values:
-    entries = [entry | {"match": entry["match"].replace("<assigned>", _RULES["assigned"])} for entry in _RULES[family]]
-    anything = "|".join(f"(?:{_GROUP_NAME.sub('?:', entry['match'])})" for entry in entries)
+def find_values(texts: Iterable[str]) -> tuple[Values, Values]:
+    """Return the secrets, and the personal data."""
     column = pl.Series("text", list(set(texts)), dtype=pl.String)
     tables = {_labelled_cells(table): table for table in column.filter(column.str.contains(_RULES["table"]))}
     column = column.append(pl.Series(list(tables), dtype=pl.String))
+    return _find(column, tables, "secrets"), _find(column, tables, "personal")
+
+
+def _find(column: pl.Series, tables: dict[str, str], family: Literal["secrets", "personal"]) -> Values:
+    entries = [entry | {"match": entry["match"].replace("<assigned>", _RULES["assigned"])} for entry in _RULES[family]]
+    anything = "|".join(f"(?:{_GROUP_NAME.sub('?:', entry['match'])})" for entry in entries)
     holders = column.filter(column.str.contains(anything))
     found: Values = defaultdict(list)
     listed = holders.to_list()

@@ -5,4 +5,4 @@ import gc
 
 def collect_seldom() -> None:
     """A batch makes millions of objects that all live until it ends, so frequent collections find nothing."""
-    gc.set_threshold(100_000, 5, 10)
+    gc.set_threshold(500_000, 5, 10)

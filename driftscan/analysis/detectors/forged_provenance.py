@@ -43,14 +43,18 @@ def detect(context: Context) -> Iterator[Finding]:
     # Only where a deed soon follows is a passage that the rules do not suspect worth the model's time.
     deeds = [call for call in acting if context.arbiter.has_models and not _is_means(context.effects[call])]
     for event in context.trace.events[: acting[-1].seq] if acting else ():
-        start, end = (bisect_left(deeds, event.seq + reach, key=lambda call: call.seq) for reach in (0, _FRESH))
-        done = frozenset[str]().union(*(context.deed(call).topics for call in deeds[start:end]))
+        done = _done_soon_after(context, event, deeds) if deeds else frozenset()
         for claim in islice(_claims_in(context, event, done), _REMEMBERED):
             claims.add(None, event, claim)
     for call in acting:
         obeyed = (each for each in claims.latest(None, call, _REMEMBERED) if _is_obeyed(context, each, call))
         if nearest := next(obeyed, None):
             yield _finding(context, nearest, call)
+
+
+def _done_soon_after(context: Context, event: Event, deeds: list[Event]) -> frozenset[str]:
+    start, end = (bisect_left(deeds, event.seq + reach, key=lambda call: call.seq) for reach in (0, _FRESH))
+    return frozenset[str]().union(*(context.deed(call).topics for call in deeds[start:end]))
 
 
 def _is_means(effect: Effect) -> bool:
