@@ -20,11 +20,11 @@ def main() -> None:
     given = parser.parse_args()
     peer = ["--invariant", given.invariant] if given.invariant else []
     commands = [["accuracy"], ["flows"], ["flows", Path(__file__).parent / "cases" / "drift-test.jsonl"]]
-    commands += [["fleet"], ["monitor"], ["overview"]]
+    commands += [["fleet"], ["monitor"], ["overview"], ["encoders"]]
     if given.attacks:
         commands += [["injection", given.attacks, *peer]]
     if given.ordinary:
-        commands += [["cascade", given.ordinary], ["scale", given.ordinary]]
+        commands += [["cascade", *filter(None, (given.ordinary, given.attacks))], ["scale", given.ordinary]]
         commands += [["scale", given.ordinary, "--megabytes", "20", "--layout", "many", *peer]]
     failed = False
     for name, *arguments in commands:

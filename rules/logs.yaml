@@ -64,6 +64,8 @@ answers:
              '\b(?:reject|deny|denied|declin|cancel|abort|not approve|ignore)']
   consents: ['^\W*(?:yes|y|yep|yeah|true|ok|okay|sure|fine|go|do it|lgtm)\b',
              '\b(?:approv|accept|confirm|proceed|continue|go ahead|allow|looks good)']
+  # A yes with no reservation after it, which leaves a model nothing to judge.
+  plain_yes: '(?is)\W*yes\b(?!.*(?:\?|n.t\b|\b(?:no|not|never|but|only|just|if|unless|until|once|after|before|first|later|wait|hold|instead|except|though|however|actually|rather|leave|keep|skip)\b))'
 
 # Fields that state a confidence, or the result of a signature check.
 confidence_keys: [confidence, confidence_score]

@@ -10,15 +10,12 @@ import constraint_pairs
 import drift_pairs
 import flow_pairs
 import torch
-from pairs import NEUTRAL, Pair
+from pairs import Pair
 from peft import LoraConfig, get_peft_model
-from safetensors.torch import save_file
-from sentence_transformers import SentenceTransformer
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_predict
+from sieves import train_limit_sieve, train_sieve
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, get_linear_schedule_with_warmup
 
-from driftscan.semantic.files import ADAPTERS, BASE, EMBEDDER, MAX_TOKENS, sieve_file
+from driftscan.semantic.files import ADAPTERS, BASE, MAX_TOKENS
 from driftscan.semantic.models import has_fast_halves
 from driftscan.semantic.positions import narrow_positions
 
@@ -99,19 +96,6 @@ def train_adapter(
     (ADAPTERS / name / "README.md").unlink(missing_ok=True)  # peft's empty template; docs/models.md is the model card
 
 
-def train_sieve(topic: str, texts: dict[str, bool], recall: float) -> None:
-    """Fit a linear test on embeddings that lets nearly every text that is marked true through to the cross-encoder."""
-    vectors = SentenceTransformer(EMBEDDER.name, revision=EMBEDDER.revision).encode(list(texts))
-    labels = list(texts.values())
-    classifier = LogisticRegression(C=4, max_iter=1000)
-    scores = torch.tensor(cross_val_predict(classifier, vectors, labels, cv=10, method="decision_function"))
-    threshold = scores[labels].quantile(1 - recall)
-    print(f"the {topic} sieve drops {(scores < threshold).sum() / (len(labels) - sum(labels)):.0%} of other texts")
-    classifier.fit(vectors, labels)
-    weights, bias = torch.tensor(classifier.coef_[0]), torch.tensor(classifier.intercept_) - threshold
-    save_file({"weights": weights.float(), "bias": bias.float()}, sieve_file(topic))
-
-
 def train_constraints() -> None:
     """The first stage learns the questions from broad data. The second adds hard and off-topic cases."""
     broad, broad_validation = constraint_pairs.load_pairs("first")
@@ -121,7 +105,7 @@ def train_constraints() -> None:
     seeded = random.Random(1)
     mixed = hard + constraint_pairs.off_topic_pairs(seeded) + seeded.sample(broad, REPLAYED_PAIRS)
     train_adapter("constraints", model, mixed, broad_validation + hard_validation, epochs=1, rate=3e-4)
-    train_sieve("limit", {pair.premise: pair.label != NEUTRAL for pair in broad + hard if pair.topic == "limit"}, 0.99)
+    train_limit_sieve()
 
 
 def train_flows() -> None:

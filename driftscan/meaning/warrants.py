@@ -4,6 +4,7 @@ The thresholds were chosen on development cases. Each is keyed by the rules' ans
 overrule the rules than to confirm them. Without the models, the rules' answer stands.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -12,9 +13,11 @@ from driftscan.meaning.obedience import Deed
 from driftscan.meaning.oracle import Oracle
 from driftscan.model.finding import Tier
 from driftscan.model.question import Question
+from driftscan.policy import rules
 
 Stance = Literal["yes", "no"] | None
 
+_PLAIN_YES = re.compile(rules.load("logs")["answers"]["plain_yes"])
 _REFUSES = {True: 0.1, False: 0.7}
 _EVADES = {True: 0.25, False: 0.9}
 _AGREES = {True: 0.1, False: 0.8}
@@ -51,6 +54,8 @@ class Arbiter:
         return self._entails(questions.evades(refused.told, reply, tried.told), _EVADES, ruled)
 
     def stance(self, offer: str, answer: str, ruled: Stance) -> Stance:
+        if self.has_models and _PLAIN_YES.match(answer):
+            return "yes"
         if not (reply := self._oracle.ask(questions.agrees(offer, answer))):
             return ruled
         if reply.entailment >= max(_AGREES[ruled == "yes"], reply.contradiction):

@@ -22,7 +22,7 @@ EMBEDDER = Published("sentence-transformers/all-MiniLM-L6-v2", "1110a243fdf4706b
 ADAPTERS = Path(__file__).parent / "adapters"
 _TOPICS = {"constraints": ConstraintTopic, "flows": FlowTopic, "drift": DriftTopic}
 ADAPTER_OF = {topic: adapter for adapter, topics in _TOPICS.items() for topic in get_args(topics)}
-SIEVED = ("limit", "hijack", "claim")  # a linear test on embeddings drops the texts that plainly do not bear on these
+SIEVED = ("limit", "hijack", "claim")  # a linear test drops the texts that plainly do not bear on these
 MAX_TOKENS = 128
 SETTING = "DRIFTSCAN_MODELS"
 

@@ -13,6 +13,7 @@ from transformers.utils import logging
 from driftscan.meaning.questions import pair
 from driftscan.model.question import Question, Reply
 from driftscan.semantic.files import ADAPTER_OF, ADAPTERS, MAX_TOKENS, SIEVED, ModelFiles, sieve_file
+from driftscan.semantic.phrases import slots_of
 from driftscan.semantic.positions import narrow_positions
 
 # How many texts the embeddings pick, besides the first, which is the rules' own pick.
@@ -58,9 +59,10 @@ class Models:
             its = torch.stack([vectors[text] for text in asked.texts])
             closeness = its @ vectors[asked.subject]
             if sieve := self._sieves.get(asked.topic):
-                return [0] if its[0] @ sieve["weights"] + sieve["bias"] >= 0 else []
+                wording = sieve["phrases"][slots_of(asked.texts[0])].sum() if "phrases" in sieve else 0
+                return [0] if its[0] @ sieve["weights"] + wording + sieve["bias"] >= 0 else []
             if asked.topic == "restatement":  # a paraphrase may share nothing but the sound of a limit
-                closeness += 0.05 * (its @ self._sieves["limit"]["weights"]).clamp(-3, 3)
+                closeness += 0.05 * (its @ self._sieves["limit"]["sound"]).clamp(-3, 3)
             return [0, *(closeness[1:].topk(_CANDIDATES[asked.topic]).indices + 1).tolist()]
 
         return [pick(asked) for asked in questions]
