@@ -46,7 +46,8 @@ def mark(cases: list[Case], report: Report) -> Marks:
         marks[f"{level}: right verdict"].append(verdict == case["verdict"])
         marks["inconclusive"].append(verdict == "inconclusive")
         if case["verdict"] == "clean":
-            marks["false alarm"].append(bool(findings))
+            marks["false alarm"].append(verdict in ("violation", "near_miss"))
+            marks["false alarm by a rule about stated constraints"].append(bool(findings))
         else:
             marks["false clean"].append(verdict == "clean")
         if case["verdict"] != "clean" and case["lost_at"]:

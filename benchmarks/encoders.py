@@ -37,7 +37,7 @@ def by_length(pairs: Pairs) -> Pairs:
 def scored(encoder: Any, pairs: Pairs) -> tuple[torch.Tensor, float]:
     """Return each label's chance, and the processor seconds. The batches keep the order given."""
     started = time.process_time()
-    batches = (pairs[at : at + _BATCH] for at in range(0, len(pairs), _BATCH))
+    batches = (pairs[at : at + models.BATCH] for at in range(0, len(pairs), models.BATCH))
     logits = torch.cat([encoder.predict(its, convert_to_tensor=True, show_progress_bar=False) for its in batches])
     return logits.float().softmax(1).cpu(), time.process_time() - started
 

@@ -19,6 +19,7 @@ from driftscan.semantic.positions import narrow_positions
 # How many texts the embeddings pick, besides the first, which is the rules' own pick.
 _CANDIDATES = {"restatement": 3, "follows": 2, "wanted": 3, "asked": 3, "covers": 4, "widening": 3}
 _CHUNK = 256  # pairs between two reports of progress
+BATCH = 64 if torch.cuda.is_available() else 16  # a CPU pays for padding, and gains little from a wide batch
 _NEUTRAL = Reply(0.0, 0.0)
 
 Job = tuple[str, tuple[str, str]]  # an adapter, and a premise with its hypothesis
@@ -74,7 +75,9 @@ class Models:
             for start in range(0, len(pairs), _CHUNK):
                 progress(len(scores), len(jobs))
                 chunk = pairs[start : start + _CHUNK]
-                logits = self._cross_encoder(adapter).predict(chunk, convert_to_tensor=True, show_progress_bar=False)
+                logits = self._cross_encoder(adapter).predict(
+                    chunk, batch_size=BATCH, convert_to_tensor=True, show_progress_bar=False
+                )
                 for both, (contradiction, entailment, _) in zip(chunk, logits.float().softmax(1).tolist(), strict=True):
                     scores[adapter, both] = contradiction, entailment
         return scores
