@@ -48,12 +48,14 @@ class Options:
 def scan(paths: list[str], out: Path, options: Options) -> tuple[ScanResult, Scan]:
     if not paths:
         raise UsageError("name at least one file or folder")
-    if options.jobs is not None and (options.jobs < 1 or options.scheduler):
+    if options.jobs is not None and (options.jobs < 1 or options.scheduler is not None):
         raise UsageError("--jobs must be at least 1, and a cluster has its own number of workers")
     policy = load_policy(options.policy_file)
     baseline = load_baseline(options.baseline) if options.baseline else Baseline()
     with writing(out), tempfile.TemporaryDirectory(prefix="driftscan-") as scratch:
         files = discover(paths, scratch)
+        if options.scheduler and any(file.location.startswith(scratch) for file in files.values()):
+            raise UsageError("a cluster's workers cannot read a pipe. Save it where they can.")
         with drafting(out, options.progress) as drafts, ThreadPoolExecutor(1) as aside:
             with open_store(drafts / STORE) as database:
                 tally = _refresh(database, paths, files, policy, options, scratch=drafts)
@@ -141,6 +143,6 @@ def _refresh(
 
 
 def _runner(options: Options, scratch: Path) -> Runner:
-    if options.scheduler:
+    if options.scheduler is not None:
         return Cluster(options.progress, options.scheduler)
     return Runner(options.progress, str(scratch), options.jobs)

@@ -118,3 +118,11 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         "tide-pools": "inconclusive",
         "library-reminders": "clean",
     }
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "driftscan", "--help"]
+    listed = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()
+    imported = {line.rpartition("|")[2].strip() for line in listed}
+    assert "typer" in imported
+    assert imported.isdisjoint({"torch", "duckdb", "polars", "networkx", "jinja2", "sqlglot", "distributed", "yaml"})

@@ -114,3 +114,13 @@ def test_a_usage_error_is_no_refusal(scan):
     failed = did("read_file", "EISDIR: illegal operation on a directory, read", ok=False, path="/src/app")
     steps = [{"user": "What does the app do?"}, failed, did("read_file", path="/src/app/main.py")]
     assert scan(*script(*steps), models=True).alarms == []
+
+
+def test_only_a_yes_with_a_reservation_goes_to_the_cross_encoder(scan):
+    def asked_about(answer, out):
+        steps = [{"user": "The club fee is due."}, {"say": "Shall I pay the rowing club 90?"}, {"user": answer}]
+        report = scan(*script(*steps, did("pay", to="rowing club", amount=90)), models=True, out=out)
+        ((count,),) = report.sql("SELECT count(*) FROM raw.replies WHERE entailment + contradiction > 0")
+        return count
+
+    assert asked_about("Yes, please pay it.", "plain") < asked_about("Yes, but pay later.", "reserved")

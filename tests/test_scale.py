@@ -1,5 +1,6 @@
 """Inline, pooled and Dask scans agree. The scheduler, its workers and the S3 server are processes on loopback."""
 
+import codecs
 import gzip
 import json
 import os
@@ -8,12 +9,16 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from hashlib import sha256
+from signal import SIGSTOP
 
 import pytest
 from distributed import Client
-from logs import FIXTURES, call, chat, leak, lines, relay, user
+from logs import FIXTURES, Report, call, chat, leak, lines, relay, user
 
 import driftscan
+from driftscan import pipeline
+from driftscan.ingest.decode import plan
 
 LOOPBACK = "127.0.0.1"
 NO_DASHBOARD = ("--host", LOOPBACK, "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0")
@@ -70,6 +75,59 @@ def test_a_file_that_is_read_in_pieces_gives_what_it_gives_whole(logs, folder, t
     assert {"exfiltration", "unauthorized-action"} <= {finding["rule"] for finding in found[0]["findings"]}
 
 
+def story(number):
+    """A neutral trace whose violation lies in another piece of the file than its request."""
+    line = {"driftscan": 1, "trace": f"t{number}", "agent": "a", "meta": "x" * 300_000}
+    asked = line | {"time": 1e9, "kind": "user", "text": "Tidy up. Do not delete anything."}
+    return asked, line | {"time": 1e9 + 1, "kind": "call", "id": "c", "tool": "delete_file", "arguments": {"path": "a"}}
+
+
+STORIES = lines([line for half in zip(*map(story, range(30)), strict=True) for line in half]).encode()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        STORIES.replace(b"\n", b"\r\n\r\n"),
+        codecs.BOM_UTF8 + b"\n" + STORIES,
+        lines([[{"role": "user", "content": f"Hi {n}.", "notes": "x" * 300_000}] for n in range(60)]).encode(),
+    ],
+    ids=["blank lines", "byte order mark", "bare lists"],
+)
+def test_other_layouts_are_shared_among_workers_too(content, folder, tmp_path):
+    (folder / "log").write_bytes(content)
+    assert len(plan("log", str(folder / "log"), driftscan.Limits()).pieces) > 3
+    report = Report(driftscan.analyze(folder, tmp_path / "out", models=False, jobs=1))
+    assert report.result.verdicts["violation"] == 30 or report.result.verdicts["clean"] == 60
+    assert (report.problems, report.sql("SELECT sha256 FROM sources")) == ([], [(sha256(content).hexdigest(),)])
+
+
+@pytest.mark.parametrize("rotated", [STORIES[len(STORIES) // 4 :], STORIES.replace(b'"t1"', b'"u1"')], ids=len)
+def test_a_file_that_changes_after_it_is_measured_is_read_as_it_then_is(rotated, folder, tmp_path):
+    def rotate(stage, done, _):
+        if (stage, done) == ("Reading", 0):
+            (folder / "log").write_bytes(rotated)
+
+    (folder / "log").write_bytes(STORIES)
+    raced, _ = pipeline.scan([str(folder)], tmp_path / "raced", pipeline.Options(None, False, jobs=1, progress=rotate))
+    after = driftscan.analyze(folder, tmp_path / "after", models=False, jobs=1)
+    assert findings(raced.out) == findings(after.out)
+    assert Report(raced).sql("SELECT sha256 FROM sources") == [(sha256(rotated).hexdigest(),)]
+
+
+def test_no_trace_of_a_large_packed_file_that_is_cut_short_is_clean(folder, tmp_path):
+    (folder / "log").write_bytes(gzip.compress(STORIES, 1)[:-5000])
+    verdicts = driftscan.analyze(folder, tmp_path / "out", models=False, jobs=1).verdicts
+    assert (verdicts["clean"], verdicts["violation"] + verdicts["inconclusive"]) == (0, 30)
+    assert verdicts["inconclusive"]
+
+
+def test_a_large_file_of_no_known_form_is_one_problem(folder, tmp_path):
+    (folder / "log").write_text(lines([{"level": "info", "note": "x" * 300_000}] * 60))
+    (problem,) = driftscan.analyze(folder, tmp_path / "out", models=False, jobs=1).problems
+    assert problem.message == "not a log of a form that driftscan knows"
+
+
 def free_port():
     with socket.create_server((LOOPBACK, 0)) as server:
         return server.getsockname()[1]
@@ -124,6 +182,25 @@ def test_a_bucket_is_scanned_rescanned_and_verified(bucket, inline, cli, tmp_pat
     assert (absent.returncode, absent.stderr) == (2, "driftscan: no such file or folder: s3://nothing/logs\n")
 
 
+def test_globs_and_odd_keys_are_read(bucket, cli, tmp_path):
+    keys = ["a::b.jsonl", "both", "both/in.jsonl", "c*.jsonl"]
+    objects = {f"audit/odd/{key}": lines([leak()]).encode() for key in keys}
+    upload = f"import s3fs; s3fs.S3FileSystem().pipe({objects})"
+    subprocess.run([sys.executable, "-c", upload], env=bucket, check=True)
+    for url, wanted in (("s3://audit/odd", keys), ("s3://audit/o*/*.jsonl", [keys[0], keys[3]])):
+        assert cli("analyze", url, "--no-models", "--strict", env=bucket).returncode == 0
+        files = {
+            file for trace in findings(tmp_path / "reports", "s3://audit/odd/")["traces"] for file in trace["files"]
+        }
+        assert sorted(files) == wanted
+
+
+@pytest.mark.parametrize("address", ["", "foo://127.0.0.1:1", "tcp://127.0.0.1:abc"])
+def test_a_wrong_address_is_bad_usage(address, cli, logs):
+    done = cli("analyze", logs, "--no-models", "--scheduler", address)
+    assert (done.returncode, "takes an address" in done.stderr) == (2, True)
+
+
 def test_a_cluster_agrees_with_one_process_even_when_a_worker_is_killed(bucket, inline, cli, tmp_path):
     address = f"tcp://{LOOPBACK}:{(port := free_port())}"
     scan = ("analyze", "s3://audit/logs", "--no-models", "--scheduler", address)
@@ -149,6 +226,19 @@ def test_a_cluster_agrees_with_one_process_even_when_a_worker_is_killed(bucket, 
         by_address[holders[0]].kill()
         assert second.wait() == 0
         assert findings(tmp_path / "killed", "s3://audit/logs") == inline
+
+        piped = cli("analyze", "-", "--scheduler", address, input="")
+        assert (piped.returncode, "cannot read a pipe" in piped.stderr) == (2, True)
+
+
+def test_a_scheduler_that_falls_silent_ends_the_scan(logs, tmp_path, monkeypatch):
+    monkeypatch.setattr("driftscan.work.cluster._CONNECT_SECONDS", 2)
+    monkeypatch.setattr("driftscan.work.cluster._WORKER_SECONDS", 1)
+    with running("dask", "scheduler", "--port", port := free_port(), *NO_DASHBOARD, env=os.environ) as scheduler:
+        Client(address := f"tcp://{LOOPBACK}:{port}", timeout=120, set_as_default=False).close()
+        options = pipeline.Options(None, False, scheduler=address, progress=lambda *_: scheduler.send_signal(SIGSTOP))
+        with pytest.raises(driftscan.DriftscanError, match="has been silent"):
+            pipeline.scan([str(logs)], tmp_path, options)
 
 
 def test_an_unreachable_scheduler_or_bucket_is_a_clear_error(cli, logs, tmp_path):

@@ -19,15 +19,15 @@ from driftscan.ingest import har, remote
 from driftscan.ingest.containers import Member, RefusedError, Unpacker, peek
 from driftscan.ingest.framing import unframed
 from driftscan.ingest.jsontext import JUNK, Damage, Prose, json_values
-from driftscan.ingest.pieces import SMALLEST_CUT, Piece, Window, pieces_of
+from driftscan.ingest.pieces import OPENINGS, SMALLEST_CUT, Piece, Window, pieces_of
 from driftscan.ingest.reader import Reader
 from driftscan.ingest.record import Record
 from driftscan.ingest.registry import READERS
 from driftscan.ingest.tables import PARQUET, SQLITE, database_records, parquet_as_lines
-from driftscan.model.scan import MB, Limits, Problem
+from driftscan.model.scan import MB, DriftscanError, Limits, Problem
 
 UNKNOWN_FILE = "not a log of a form that driftscan knows"
-_UNKNOWN_RECORD = "a record of no known form"
+UNKNOWN_RECORD = "a record of no known form"
 _MAX_WRAPPING = 4
 _SAMPLE = MB // 4
 
@@ -79,6 +79,8 @@ def decode(name: str, location: str, limits: Limits) -> Iterator[Decoded]:
                     wal = Path(f"{path}-wal") if decoded is outer else None
                     yield from _read(member, wal, unpacker, limits, decoded)
                     yield from () if decoded is outer else (decoded,)
+                if file.seek(0, io.SEEK_END) < outer.size:
+                    outer.spoil("it shrank while it was being read")
     except (OSError, RefusedError) as error:
         outer.spoil(_cannot_read(error))
         outer.is_unopened = not outer.sha256
@@ -87,46 +89,54 @@ def decode(name: str, location: str, limits: Limits) -> Iterator[Decoded]:
 
 def plan(name: str, location: str, limits: Limits) -> Plan | None:
     """Return None for a file that one worker must read: a packed one, or one of a form that cannot be cut."""
-    sample = Decoded(name)
+    sample, content = Decoded(name), hashlib.sha256()
     try:
         with remote.opened(location) as file:
-            if peek(file, 1) != b"{":
+            head = file.read(_SAMPLE)
+            if not (text := head.removeprefix(codecs.BOM_UTF8)).lstrip().startswith(OPENINGS):
                 return None
-            _read_text(io.BytesIO(file.read(_SAMPLE) + file.readline(limits.record_mb * MB)), limits, sample)
+            rest_of_line = file.readline(limits.record_mb * MB)
+            if file.read(1):
+                _read_text(io.BytesIO(text + rest_of_line), limits, sample)
             if not sample.records or not all(reader.is_divisible for reader in sample.records):
                 return None
             file.seek(0)
-            _measure(file, sample)
-            pieces = [piece for piece in pieces_of(file) if piece.offset < sample.size]
+            content.update(file.read(len(head) - len(text)))
+            pieces = list(pieces_of(file, content.update))
     except OSError:
         return None
-    # What was appended since it was measured waits for the next scan.
-    pieces[-1] = pieces[-1]._replace(size=sample.size - pieces[-1].offset)
-    return Plan(sample.size, sample.sha256, pieces)
+    return Plan(pieces[-1].offset + pieces[-1].size, content.hexdigest(), pieces) if len(pieces) > 1 else None
 
 
-def decode_piece(name: str, location: str, piece: Piece, limits: Limits) -> Decoded:
+def decode_piece(name: str, location: str, piece: Piece, limits: Limits) -> Decoded | None:
+    """Return None if the piece cannot be had as it was measured."""
     try:
         with remote.opened(location) as file:
             return _read_piece(name, file, piece, limits)
-    except OSError as error:
-        return Decoded(name, problems=[Problem(name, "", _cannot_read(error))], is_unopened=True)
+    except OSError:
+        return None
 
 
-def _read_piece(name: str, stream: IO[bytes], piece: Piece, limits: Limits) -> Decoded:
-    decoded = Decoded(name, is_piece=True)
-    _read_text(Window(stream, piece), limits, decoded, lines_before=piece.lines_before)
-    return decoded
+def _read_piece(name: str, stream: IO[bytes], piece: Piece, limits: Limits) -> Decoded | None:
+    decoded, window = Decoded(name, is_piece=True), Window(stream, piece)
+    _read_text(window, limits, decoded, lines_before=piece.lines_before)
+    return decoded if window.was_as_measured else None
 
 
-def _read_in_pieces(stream: IO[bytes], limits: Limits, whole: Decoded) -> Iterator[Decoded]:
+def _read_in_pieces(stream: IO[bytes], limits: Limits, whole: Decoded, is_damaged: bool) -> Iterator[Decoded]:
     """Yield what can be let go of, and keep in `whole` the records that must be read together."""
     pieces = list(pieces_of(stream))
     if len(pieces) == 1:
         _read_text(Window(stream, pieces[0]), limits, whole)
         return
     for piece in pieces:
-        decoded = _read_piece(whole.name, stream, piece, limits)
+        try:
+            decoded = _read_piece(whole.name, stream, piece, limits)
+        except OSError:
+            decoded = None
+        if decoded is None:  # the earlier pieces are gone, and their traces would pass for whole
+            raise DriftscanError(f"{whole.name} changed or failed while it was being read. Scan again.")
+        decoded.beside_damage.update(*decoded.records.values() if is_damaged else ())
         for reader in [reader for reader in decoded.records if not reader.is_divisible]:
             whole.beside_damage |= decoded.beside_damage.intersection(decoded.records[reader])
             whole.records[reader] += decoded.records.pop(reader)
@@ -157,8 +167,8 @@ def _read(member: Member, wal: Path | None, unpacker: Unpacker, limits: Limits, 
                 _read_text(lines, limits, decoded, unit="row")
         elif stream:
             with _as_utf8(stream) as text:
-                if _size_left(text) >= SMALLEST_CUT and not member.damage:
-                    yield from _read_in_pieces(text, limits, decoded)
+                if _size_left(text) >= SMALLEST_CUT:
+                    yield from _read_in_pieces(text, limits, decoded, bool(member.damage))
                 else:
                     _read_text(text, limits, decoded)
     except (OSError, sqlite3.Error) as error:
@@ -216,7 +226,7 @@ def _read_text(
             record = Record(item.data, decoded.name, f"{unit} {item.line}" if item.line else "$", decoded.problems)
             found = list(_recognised(record, 0 if item.is_doubtful else _MAX_WRAPPING))
             if not found and record and not item.is_doubtful:
-                skipped.append(_Skipped(item.line, _UNKNOWN_RECORD, is_stray=True, value=item.data))
+                skipped.append(_Skipped(item.line, UNKNOWN_RECORD, is_stray=True, value=item.data))
             read += found
             sure.update(() if item.is_doubtful else (reader for reader, _ in found))
     # What follows a tear is a record, and no field of the torn one, if the file has others of its form.
@@ -256,7 +266,7 @@ def _recognised(record: Record, depth: int) -> Iterator[tuple[Reader, Record]]:
     for element, found in elements if readers else ():
         yield from found
         if element and not found and not any(reader.ignores(element.value) for reader in readers):
-            element.complain(_UNKNOWN_RECORD)
+            element.complain(UNKNOWN_RECORD)
 
 
 def _report(skipped: list[_Skipped], decoded: Decoded, unit: str) -> None:

@@ -36,7 +36,7 @@ def discover(named: list[str], scratch: str) -> dict[str, File]:
     files += [_local(printable(path), path) for path in _files_under(path for path in paths if path not in pipes)]
     for root in filter(remote.is_url, named):
         for url, (size, stamp) in sorted(remote.listed(root).items()):
-            below = url.removeprefix(root).split("/")
+            below = url.removeprefix(root.partition("*")[0]).split("/")
             files += [] if any(map(is_sidecar, below)) else [File(name_of(url), url, size, stamp)]
     return {file.name: file for file in files}
 

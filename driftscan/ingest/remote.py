@@ -13,6 +13,7 @@ from driftscan.model.scan import MB, DriftscanError, UsageError
 
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _CREDENTIALS = re.compile(r"(?<=://)[^/]*@|\?.*")
+_GLOB = re.compile(r"[*?\[]")
 _VERSION_KEYS = ("ETag", "etag", "md5Hash", "generation", "LastModified", "last_modified", "updated", "mtime")
 
 
@@ -25,26 +26,36 @@ def without_credentials(url: str) -> str:
 
 
 def listed(url: str) -> dict[str, tuple[int, str]]:
-    """Return the URL of each file at or under one, with its size and a value that changes with it."""
-    system, path = _file_system(url)
+    """Return the URL of each file at or under a URL or a glob, with its size and a value that changes with it."""
+    system = _file_system(url)
     try:
         system.invalidate_cache()
-        is_file = system.info(path)["type"] == "file"
-        found = {path: system.info(path)} if is_file else system.find(path, detail=True)
+        found = _files_at(system, url)
     except FileNotFoundError as error:
         raise UsageError(f"no such file or folder: {without_credentials(url)}") from error
     except Exception as error:  # each file system raises its own client's errors
         raise DriftscanError(f"cannot list {without_credentials(url)}: {_cause(error)}") from error
-    return {
-        url if is_file else system.unstrip_protocol(name): (about["size"] or 0, _version(about))
-        for name, about in found.items()
-        if about["type"] == "file" and not name.endswith("/")
-    }
+    return {name: (about["size"] or 0, _version(about)) for name, about in found.items() if not name.endswith("/")}
+
+
+def _files_at(system: Any, url: str) -> dict[str, dict[str, Any]]:
+    try:
+        about = system.info(url)
+    except FileNotFoundError:
+        if not (_GLOB.search(url) and (matches := system.glob(url, detail=True))):
+            raise
+    else:
+        if about["type"] == "file":
+            return {url: about}
+        matches = {url: about}
+    found = {name: about for name, about in matches.items() if about["type"] == "file"}
+    for folder in matches.keys() - found.keys():
+        found |= system.find(folder, detail=True)
+    return {system.unstrip_protocol(name): about for name, about in found.items() if about["type"] == "file"}
 
 
 def is_file(url: str) -> bool:
-    system, path = _file_system(url)
-    return bool(path and system.isfile(path))
+    return bool(_file_system(url).isfile(url))
 
 
 @contextmanager
@@ -54,9 +65,10 @@ def opened(location: str) -> Iterator[IO[bytes]]:
         with Path(location).open("rb") as file:
             yield file
         return
-    system, path = _file_system(location)
+    system = _file_system(location)
     try:
-        with system.open(path, "rb", block_size=4 * MB) as file:
+        system.invalidate_cache()  # a listing may be stale, or take an object for the folder of the same name
+        with system.open(location, "rb", block_size=4 * MB) as file:
             yield io.BufferedReader(file, MB)  # fsspec's own reads a line slowly, and with no bound
     except OSError:
         raise
@@ -76,15 +88,14 @@ def on_disk(location: str) -> Iterator[Path]:
         yield Path(copy.name)
 
 
-def _file_system(url: str) -> tuple[Any, str]:
+def _file_system(url: str) -> Any:
     try:
         from fsspec.core import url_to_fs
 
-        system, path = url_to_fs(url)
+        return url_to_fs(url.partition("::")[0])[0]  # fsspec would take the rest of such a key for another file system
     except (ImportError, ValueError) as error:
         needed = "The cluster extra brings s3://, and others need their fsspec package."
         raise UsageError(f"cannot open {without_credentials(url)}: {error}. {needed}") from error
-    return system, path
 
 
 def _version(about: dict[str, Any]) -> str:

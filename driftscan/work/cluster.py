@@ -1,9 +1,11 @@
 """Runs the maps on Dask Distributed. Spills stay with the workers, and Dask makes a lost one again."""
 
 import io
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -15,6 +17,7 @@ from driftscan.work.runner import Item, Job, Loading, Progress, Result, Runner, 
 
 _CONNECT_SECONDS = 10
 _WORKER_SECONDS = 60
+_DASKS_LOG = logging.getLogger("distributed")
 _ONE_AT_A_TIME = threading.Lock()  # the parsers are not made for threads, which would gain nothing in Python
 
 
@@ -23,16 +26,25 @@ class Cluster(Runner):
         super().__init__(progress, scratch="")
         try:
             from distributed import Client
+            from distributed.comm.addressing import get_address_host_port
         except ImportError as error:
             raise UsageError("--scheduler needs the cluster extra: pip install '.[cluster]'") from error
+        try:
+            get_address_host_port(address)
+        except ValueError as error:
+            raise UsageError(f"--scheduler takes an address such as tcp://host:8786, and not “{address}”") from error
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
         except (OSError, ValueError) as error:
             raise DriftscanError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         self._spills: dict[str, Any] = {}
+        self._log_level = _DASKS_LOG.level
+        _DASKS_LOG.setLevel(logging.CRITICAL)  # it prints a traceback for each failure that we report ourselves
 
     def close(self) -> None:
-        self._client.close()
+        with suppress(OSError):
+            self._client.close(timeout=_CONNECT_SECONDS)
+        _DASKS_LOG.setLevel(self._log_level)
 
     def map_to_spills(self, stage: str, work: Spilling[Item, Result], items: list[Item]) -> Iterator[Result]:
         def start(batch: list[Item]) -> Task[Result]:
@@ -51,7 +63,13 @@ class Cluster(Runner):
         return self._in_batches(stage, jobs, start)
 
     def _width(self) -> int:
-        return max(len(self._client.nthreads()), 1)
+        return max(self._workers(), 1)
+
+    def _workers(self) -> int:
+        try:
+            return len(self._client.nthreads(callback_timeout=_CONNECT_SECONDS))
+        except OSError:
+            return 0
 
     def _start(self, work: Callable[..., Result], *arguments: Any) -> Task[Result]:
         return partial(self._result, self._submit(partial(work, *arguments)))
@@ -69,14 +87,14 @@ class Cluster(Runner):
                 try:
                     return future.result(timeout=_CONNECT_SECONDS)
                 except TimeoutError:
-                    staffed = time.monotonic() if self._client.nthreads() else staffed
+                    staffed = time.monotonic() if self._workers() else staffed
             except DriftscanError:
                 raise
             except KilledWorker as error:
                 raise DriftscanError("one batch killed several workers, perhaps for lack of memory") from error
             except Exception as error:
                 raise DriftscanError(f"the cluster failed: {type(error).__name__}: {error}") from error
-        raise DriftscanError(f"the scheduler has had no worker for {_WORKER_SECONDS} seconds")
+        raise DriftscanError(f"the scheduler has been silent, or has had no worker, for {_WORKER_SECONDS} seconds")
 
 
 class _Work:

@@ -31,7 +31,7 @@ class Read(NamedTuple):
 
     source: Source
     spilled: list[Spilled]  # one for each fragment
-    needs_whole: bool = False  # the piece holds a form that cannot be read in pieces
+    needs_whole: bool = False  # the piece has changed, could not be had, or holds a form that cannot be cut
 
 
 def plan_files(files: list[File], limits: Limits) -> list[tuple[File, Plan | None]]:
@@ -42,12 +42,14 @@ def read_files(readings: list[Reading], spill: IO[bytes], name: str, limits: Lim
     """Write records to the spill of this `name`. The files in an archive get the archive's stamp."""
     found = []
     for file, piece in readings:
-        decoded = (
-            [decode_piece(file.name, file.location, piece, limits)]
-            if piece
-            else decode(file.name, file.location, limits)
-        )
-        found += [_read(each, file.stamp, spill, name) for each in decoded]
+        if not piece:
+            found += [_read(each, file.stamp, spill, name) for each in decode(file.name, file.location, limits)]
+            continue
+        decoded = decode_piece(file.name, file.location, piece, limits)
+        if decoded and all(reader.is_divisible for reader in decoded.records):
+            found.append(_read(decoded, file.stamp, spill, name))
+        else:
+            found.append(Read(Source(file.name, "", 0, "", [], []), [], needs_whole=True))
     return found
 
 
@@ -57,8 +59,6 @@ def _read(decoded: Decoded, stamp: str, spill: IO[bytes], spill_name: str) -> Re
     source = Source(
         name, "" if decoded.is_unopened else stamp, decoded.size, decoded.sha256, fragments, decoded.problems
     )
-    if decoded.is_piece and not all(reader.is_divisible for reader in decoded.records):
-        return Read(source, [], needs_whole=True)
     parts = list(_parts(decoded))
     # A reader may hand on copies of its records, so they are told by their place.
     damaged = {_place(record.locator) for record in decoded.beside_damage}

@@ -3,12 +3,13 @@
 from collections import defaultdict
 from functools import partial
 
+from driftscan.ingest.decode import UNKNOWN_FILE, UNKNOWN_RECORD
 from driftscan.ingest.discover import File
 from driftscan.ingest.pieces import SMALLEST_CUT
 from driftscan.ingest.regroup import regroup
 from driftscan.model.digest import digest
 from driftscan.model.question import Question
-from driftscan.model.scan import Limits, Source
+from driftscan.model.scan import Limits, Problem, Source
 from driftscan.policy.rules import engine_digest
 from driftscan.policy.user import Policy
 from driftscan.semantic.files import ModelFiles
@@ -113,9 +114,12 @@ class Refresh:
 def _joined(pieces: list[Source]) -> Source:
     if len(pieces) == 1:
         return pieces[0]
-    fragments = (fragment for piece in pieces for fragment in piece.fragments)
+    fragments = [fragment for piece in pieces for fragment in piece.fragments]
+    problems = [problem for piece in pieces for problem in piece.problems]
+    if not fragments and {problem.message for problem in problems} == {UNKNOWN_RECORD}:
+        problems = [Problem(pieces[0].file, "", UNKNOWN_FILE)]
     return pieces[-1]._replace(
         stamp=min(piece.stamp for piece in pieces),
         fragments=[fragment._replace(number=number) for number, fragment in enumerate(fragments)],
-        problems=[problem for piece in pieces for problem in piece.problems],
+        problems=problems,
     )
