@@ -1,4 +1,4 @@
-"""Reproduces every figure in the docs, in about an hour on two cores.
+"""Reproduces every figure in the docs, in about an hour and a half on two cores.
 
 python -m benchmarks [--ordinary FOLDER] [--attacks FOLDER] [--invariant PYTHON]
 
@@ -25,6 +25,7 @@ def main() -> None:
         commands += [["injection", given.attacks, *peer]]
     if given.ordinary:
         commands += [["cascade", *filter(None, (given.ordinary, given.attacks))], ["scale", given.ordinary]]
+        commands += [["scale", given.ordinary, "--megabytes", "200", "--layout", "daily"]]
         commands += [["scale", given.ordinary, "--megabytes", "20", "--layout", "many", *peer]]
     failed = False
     for name, *arguments in commands:

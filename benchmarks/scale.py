@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, cycle
 from pathlib import Path
+from typing import NamedTuple
 
 import orjson
 import psutil
@@ -61,18 +62,26 @@ def parse_seconds(folder: Path) -> float:
     return time.perf_counter() - started
 
 
-def scan(logs: Path, out: Path) -> tuple[float, float]:
-    """Return the seconds, and the most megabytes that the scan and its workers held together."""
-    started, peak = time.perf_counter(), 0
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float  # the most that the scan and its workers held together
+    client: float  # processor seconds
+    workers: float
+
+
+def scan(logs: Path, out: Path) -> Cost:
+    started, peak, busy = time.perf_counter(), 0, {}
     process = psutil.Popen([sys.executable, "-m", "driftscan", "analyze", logs, "--out", out, "--no-models", "-q"])
     while process.poll() is None:
         with suppress(psutil.NoSuchProcess):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children(recursive=True)]))
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(each.memory_info().rss for each in family))
+            busy |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
         with suppress(psutil.TimeoutExpired):
             process.wait(0.2)
     if process.wait():
         raise subprocess.CalledProcessError(process.wait(), "driftscan")
-    return time.perf_counter() - started, peak / 1e6
+    return Cost(time.perf_counter() - started, peak / 1e6, busy.pop(process.pid), sum(busy.values()))
 
 
 def main() -> None:
@@ -83,15 +92,18 @@ def main() -> None:
     parser.add_argument("--invariant", metavar="PYTHON", help="also time Invariant, which needs the layout many")
     arguments = parser.parse_args()
     runs = list(read_runs(arguments.folder))
-    print("| Layout | MB | Traces | Parsing | Scan | Peak memory | Store | Rescan |\n" + "|---" * 8 + "|")
+    print(
+        "| Layout | MB | Traces | Parsing | Scan | Client | Workers | Memory | Store | Rescan |\n" + "|---" * 10 + "|"
+    )
     for layout in arguments.layout:
         with tempfile.TemporaryDirectory() as scratch:
             logs, out = Path(scratch, "logs"), Path(scratch, "out")
             traces, floor = write_corpus(runs, logs, arguments.megabytes, layout), parse_seconds(logs)
-            (seconds, memory), store = scan(logs, out), (out / "driftscan.duckdb").stat().st_size / 1e6
+            (seconds, memory, client, workers), store = scan(logs, out), (out / "driftscan.duckdb").stat().st_size / 1e6
             if (found := len(orjson.loads((out / "findings.json").read_bytes())["traces"])) != traces:
                 sys.exit(f"the scan found {found} traces of {traces}")
-            figures = f"{floor:.2f} s | {seconds:.1f} s | {memory:.0f} MB | {store:.0f} MB | {scan(logs, out)[0]:.1f} s"
+            figures = f"{floor:.2f} s | {seconds:.1f} s | {client:.0f} s | {workers:.0f} s | {memory:,.0f} MB"
+            figures += f" | {store:.0f} MB | {scan(logs, out).seconds:.1f} s"
             print(f"| {layout} | {arguments.megabytes:,} | {traces:,} | {figures} |", flush=True)
             shutil.rmtree(out)
             if arguments.invariant and layout == "many":
