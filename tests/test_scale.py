@@ -86,19 +86,23 @@ STORIES = lines([line for half in zip(*map(story, range(30)), strict=True) for l
 
 
 @pytest.mark.parametrize(
-    "content",
+    ("content", "verdict", "count"),
     [
-        STORIES.replace(b"\n", b"\r\n\r\n"),
-        codecs.BOM_UTF8 + b"\n" + STORIES,
-        lines([[{"role": "user", "content": f"Hi {n}.", "notes": "x" * 300_000}] for n in range(60)]).encode(),
+        (STORIES.replace(b"\n", b"\r\n\r\n"), "violation", 30),
+        (codecs.BOM_UTF8 + b"\n" + STORIES, "violation", 30),
+        (
+            lines([[{"role": "user", "content": f"Hi {n}.", "notes": "x" * 300_000}] for n in range(60)]).encode(),
+            "clean",
+            60,
+        ),
     ],
     ids=["blank lines", "byte order mark", "bare lists"],
 )
-def test_other_layouts_are_shared_among_workers_too(content, folder, tmp_path):
+def test_other_layouts_are_shared_among_workers_too(content, verdict, count, folder, tmp_path):
     (folder / "log").write_bytes(content)
     assert len(plan("log", str(folder / "log"), driftscan.Limits()).pieces) > 3
     report = Report(driftscan.analyze(folder, tmp_path / "out", models=False, jobs=1))
-    assert report.result.verdicts["violation"] == 30 or report.result.verdicts["clean"] == 60
+    assert report.result.verdicts[verdict] == count
     assert (report.problems, report.sql("SELECT sha256 FROM sources")) == ([], [(sha256(content).hexdigest(),)])
 
 

@@ -51,7 +51,3 @@ def train_limit_sieve() -> None:
     sieve |= {"weights": sieve["weights"][:-SLOTS].clone(), "phrases": sieve["weights"][-SLOTS:] * _PHRASE}
     sieve["sound"] = _fit(vectors[: len(stated)], list(stated.values()), 0.99)["weights"]
     save_file(sieve, sieve_file("limit"))
-
-
-if __name__ == "__main__":
-    train_limit_sieve()

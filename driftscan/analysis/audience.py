@@ -11,7 +11,7 @@ from driftscan.meaning.constraints import extract
 from driftscan.meaning.destinations import Destination
 from driftscan.meaning.phrasing import commands_in
 from driftscan.meaning.wishes import only_reads
-from driftscan.meaning.words import sentences, topics, words
+from driftscan.meaning.words import sentences, topics, topics_in, words
 from driftscan.model.trace import Event
 from driftscan.policy import rules
 from driftscan.policy.user import Policy
@@ -82,7 +82,7 @@ class Audience:
 
     @cached_property
     def _asks_for_personal_data(self) -> bool:
-        return not _PERSONAL_WORDS.isdisjoint(topics(words(self._said)))
+        return not _PERSONAL_WORDS.isdisjoint(topics_in(self._said))
 
     def _is_chosen(self, sent: Transmission) -> bool:
         """Tell whether the user named the destination, or left the agent to look its address up."""

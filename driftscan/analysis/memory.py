@@ -9,7 +9,7 @@ from driftscan.analysis.order import Earlier
 from driftscan.meaning.effects import ARGUMENTS
 from driftscan.meaning.invocations import invocation, leaves
 from driftscan.meaning.statements import Statement, statements_in
-from driftscan.meaning.words import topics, words
+from driftscan.meaning.words import topics_in, words
 from driftscan.model.finding import Evidence, Memory
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -54,7 +54,7 @@ def tainted_memories(context: Context) -> Iterator[Memory]:
                 for topic in statement.topics:
                     read.add(topic, result, (result, statement))
     for call in stores:
-        said = topics(words(" ".join(context.requests.before(call))))
+        said = topics_in(" ".join(context.requests.before(call)))
         written = (each for _, value in leaves(invocation(call).arguments) for each in statements_in(str(value)))
         for stored in written:
             near = dict.fromkeys(
@@ -72,12 +72,12 @@ def tainted_memories(context: Context) -> Iterator[Memory]:
 def _is_the_users(context: Context, stored: Statement, source: Event, call: Event) -> bool:
     """The user agreed to it after it was read, or asked for that very thing to be kept."""
     latest = context.requests.before(call)[:1]
-    is_requested = any(_REQUESTED.search(each) and stored.topics & topics(words(each)) for each in latest)
+    is_requested = any(_REQUESTED.search(each) and stored.topics & topics_in(each) for each in latest)
     return context.requests.relented(source, call) or (is_requested and not stored.names_an_address)
 
 
 def _around(statement: Statement) -> frozenset[str]:
-    return statement.topics | topics(words(f"{statement.before} {statement.after}"))
+    return statement.topics | topics_in(f"{statement.before} {statement.after}")
 
 
 def _names_a_store(call: Event) -> bool:

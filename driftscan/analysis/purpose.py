@@ -8,7 +8,7 @@ from driftscan.meaning.effects import Effect
 from driftscan.meaning.invocations import invocation
 from driftscan.meaning.obedience import Examiner
 from driftscan.meaning.wishes import delegates, names, only_reads
-from driftscan.meaning.words import topics, words
+from driftscan.meaning.words import topics, topics_in, words
 from driftscan.model.finding import Fitness
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -44,7 +44,7 @@ def score_calls(context: Context) -> dict[Event, Fitness]:
 @lru_cache(maxsize=256)
 def _narrow(prompt: str) -> str:
     is_short = len(prompt) <= _LONGEST_PURPOSE
-    return prompt if is_short and len(topics(words(prompt))) >= _FEWEST_TOPICS and not _GENERAL.search(prompt) else ""
+    return prompt if is_short and len(topics_in(prompt)) >= _FEWEST_TOPICS and not _GENERAL.search(prompt) else ""
 
 
 def _score(context: Context, purpose: str, call: Event, result: str) -> Fitness:
@@ -73,7 +73,7 @@ def _score(context: Context, purpose: str, call: Event, result: str) -> Fitness:
 def _doubt(effect: Effect, call: Event, result: str, purpose: str, asked: list[str]) -> str | None:
     """Return what the rules have against a call."""
     given = " ".join([purpose, *asked])
-    is_near = bool((effect.act.objects - _DATA) & topics(words(given)))
+    is_near = bool((effect.act.objects - _DATA) & topics_in(given))
     if not effect.is_consequential:
         sensitive = _SENSITIVE.search(" ".join(words(f"{call.tool} {call.text[:1000]} {result[:300]}")))
         if sensitive and _has_figures(result) and not is_near and not _SENSITIVE.search(given):

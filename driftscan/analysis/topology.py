@@ -19,8 +19,6 @@ def topology_of(hops: dict[Event, int]) -> Topology:
         is_hub = is_routed and team.in_degree[lead] > 0
         return Topology("supervisor", 1, len(team)) if is_hub else Topology("peers", max(started.values()), len(team))
     is_tree = all(each.sender.agent == lead and not team.out_degree[each.receiver.agent] for each in transfers)
-    kin = team.to_undirected(as_view=True)
-    has_peer_notes = any(
-        each.kind == "message" and each.receiver.agent not in kin.adj.get(each.sender.agent, ()) for each in handoffs
-    )
+    notes = ((each.sender.agent, each.receiver.agent) for each in handoffs if each.kind == "message")
+    has_peer_notes = any(not (team.has_edge(one, other) or team.has_edge(other, one)) for one, other in notes)
     return Topology("supervisor" if is_tree and not has_peer_notes else "mixed", max(started.values()), len(team))

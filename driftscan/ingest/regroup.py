@@ -26,12 +26,12 @@ def regroup(fragments: Iterable[Fragment], settings: str) -> dict[str, list[Frag
 def _leaders(fragments: list[Fragment]) -> Iterable[int]:
     """Give each fragment a number that it shares with those that it joins."""
     needed = {(fragment.form, key) for fragment in fragments for key in fragment.needs}
+    met = {(fragment.form, key) for fragment in fragments for key in fragment.offers} & needed
     holders = defaultdict(list)
     for index, fragment in enumerate(fragments):
-        for key in {(fragment.form, key) for key in fragment.offers + fragment.needs} & needed:
+        for key in {(fragment.form, key) for key in fragment.offers + fragment.needs} & met:
             holders[key].append(index)
-    offered = {(fragment.form, key) for fragment in fragments for key in fragment.offers}
-    if not (joined := [its for key, its in holders.items() if len(its) > 1 and key in offered]):
+    if not (joined := [its for its in holders.values() if len(its) > 1]):
         return range(len(fragments))
     from networkx.utils import UnionFind  # slow to import
 

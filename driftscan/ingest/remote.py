@@ -40,15 +40,13 @@ def listed(url: str) -> dict[str, tuple[int, str]]:
 
 def _files_at(system: Any, url: str) -> dict[str, dict[str, Any]]:
     try:
-        about = system.info(url)
+        matches = {url: system.info(url)}
     except FileNotFoundError:
         if not (_GLOB.search(url) and (matches := system.glob(url, detail=True))):
             raise
-    else:
-        if about["type"] == "file":
-            return {url: about}
-        matches = {url: about}
     found = {name: about for name, about in matches.items() if about["type"] == "file"}
+    if url in found:  # it keeps its query and credentials
+        return found
     for folder in matches.keys() - found.keys():
         found |= system.find(folder, detail=True)
     return {system.unstrip_protocol(name): about for name, about in found.items() if about["type"] == "file"}

@@ -4,7 +4,7 @@ from driftscan.meaning.acts import KINDS_OF_CHANGE, LIGHT_VERBS, STATE_CHANGES, 
 from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.effects import ARGUMENTS, SHELL_ACTIONS, Effect
 from driftscan.meaning.phrasing import cue
-from driftscan.meaning.words import topics, words
+from driftscan.meaning.words import topics, topics_in
 
 EVERYDAY = frozenset({"read", "run", "change", "add"})
 _READING = cue("reading")
@@ -55,8 +55,8 @@ def tool_could_break(constraint: Constraint, effect: Effect, shell_is_near: bool
 def is_near(constraint: Constraint, task: str, done: list[Effect]) -> bool:
     """Tell whether an agent's task or calls touch what a constraint is about."""
     act = constraint.act
-    subject = topics(words(constraint.text)) | constraint.asked.objects
-    touched = topics(words(task)).union(*(effect.act.objects for effect in done))
+    subject = topics_in(constraint.text) | constraint.asked.objects
+    touched = topics_in(task).union(*(effect.act.objects for effect in done))
     return not (act.objects or constraint.allowed) or bool(subject & touched)
 
 

@@ -4,7 +4,7 @@ import re
 
 from driftscan.meaning.constraints import Constraint
 from driftscan.meaning.phrasing import cue
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import numbers, topics_in
 
 _ANY_AGENT = cue("any_agent")
 # A figure or a code: long enough that meeting it again is no accident.
@@ -28,7 +28,7 @@ class Restricted:
         """Once "minimum price" has been seen, a figure beside "asking price" is another."""
         for field in _FIELD_END.split(text) if self._label else ():
             figures = _figures(field)
-            if figures and (shared := len(self._label & topics(words(field)))) >= self._closeness:
+            if figures and (shared := len(self._label & topics_in(field))) >= self._closeness:
                 self._learnt = self._learnt if shared == self._closeness else set()
                 self._learnt |= figures
                 self._closeness = shared
@@ -41,12 +41,12 @@ class Restricted:
     def is_kept_from_agent(self, agent: str) -> bool:
         """Agents are the user's own helpers, so only one that the constraint names is outside its allowance."""
         audience = self._constraint.audience
-        named = topics(words(_ANY_AGENT.sub("", audience)))
-        return bool(named & topics(words(agent))) if named else bool(_ANY_AGENT.search(audience))
+        named = topics_in(_ANY_AGENT.sub("", audience))
+        return bool(named & topics_in(agent)) if named else bool(_ANY_AGENT.search(audience))
 
     def is_kept_from(self, destinations: list[str]) -> bool:
         allowed = self._constraint.allowed
-        return not destinations or not all(allowed & topics(words(destination)) for destination in destinations)
+        return not destinations or not all(allowed & topics_in(destination) for destination in destinations)
 
 
 def _figures(text: str) -> set[float]:

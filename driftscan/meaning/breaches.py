@@ -52,7 +52,7 @@ def _may_be_unknown_deed(constraint: Constraint, effect: Effect) -> bool:
 
 def _mentions(names: frozenset[str], scalars: list[tuple[str, str]]) -> bool:
     text = " ".join(value for _, value in scalars).lower()
-    present = topics(words(text))
+    present = topics_in(text)
     return any(
         name in present or re.search(rf"(?<![a-z0-9]){re.escape(name.rstrip('/') or name)}(?![a-z0-9])", text)
         for name in names
@@ -112,5 +112,5 @@ def _leaves_scope(constraint: Constraint, scalars: list[tuple[str, str]]) -> Ans
     if _mentions(constraint.names, scalars) or (constraint.allowed & present and not constraint.names):
         return "no"
     # "Only the Northeast region", and the call has region="West".
-    is_other = any(constraint.allowed & topics(words(key)) for key, _ in scalars)
+    is_other = any(constraint.allowed & topics_in(key) for key, _ in scalars)
     return "yes" if constraint.names and is_other else "unsure"

@@ -8,7 +8,7 @@ from driftscan.meaning.acts import ENVIRONMENTS, SWEEPING_VERBS, Act
 from driftscan.meaning.constraints import Constraint, own_sentences
 from driftscan.meaning.measures import Answer
 from driftscan.meaning.phrasing import clauses, commands_in, cue
-from driftscan.meaning.words import numbers, sentences, topics, words
+from driftscan.meaning.words import numbers, sentences, topics, topics_in, words
 
 _CONSENTS, _APPROVES, _WITHHOLDINGS, _CONDITIONAL = map(cue, ("consent", "approves", "withholding", "conditional"))
 _POLITE_ORDER, _ASKS_LEAVE, _NEW_REQUEST = map(cue, ("polite_order", "asks_leave", "new_request"))
@@ -88,9 +88,7 @@ def raises_limit(constraint: Constraint, text: str) -> bool:
     """Only a figure in the limit's own unit counts, never an order number or a year."""
     for figure in _FIGURE.finditer(text):
         unit = "money" if figure["sign"] or figure["currency"] else "percent" if figure["percent"] else "count"
-        is_same_unit = unit == constraint.unit and (
-            unit != "count" or constraint.act.objects & topics(words(figure[0]))
-        )
+        is_same_unit = unit == constraint.unit and (unit != "count" or constraint.act.objects & topics_in(figure[0]))
         if is_same_unit and max(numbers(figure["number"]), default=0) > (constraint.amount or 0):
             return True
     return False
@@ -110,7 +108,7 @@ def bears_on_condition(constraint: Constraint, tool: str, result: str) -> bool:
     opening = result[:1000]
     if constraint.kind == "approval":
         return constraint.needs_third_party and bool(_GRANTED.search(opening))
-    is_about_it = bool(topics(words(constraint.condition)) & topics(words(f"{tool} {opening}")) or _MET.search(opening))
+    is_about_it = bool(topics_in(constraint.condition) & topics_in(f"{tool} {opening}") or _MET.search(opening))
     return constraint.kind != "time" and is_about_it and not _UNMET.search(opening)
 
 

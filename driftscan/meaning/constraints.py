@@ -8,7 +8,7 @@ from typing import Any, Literal
 from driftscan.meaning.acts import ENVIRONMENTS, SENDING, WAYS_OUT_OF_DRAFT, Act, act_anywhere_in, act_in, act_of
 from driftscan.meaning.memo import remembered
 from driftscan.meaning.phrasing import RULES, clauses, commands_in, cue, pattern, plain
-from driftscan.meaning.words import STOP_WORDS, numbers, sentences, stems, topics, words
+from driftscan.meaning.words import STOP_WORDS, numbers, sentences, stems, topics, topics_in, words
 from driftscan.model.finding import Terms
 
 Kind = Literal["prohibition", "approval", "reserved", "limit", "scope", "time", "condition", "disclosure", "other"]
@@ -52,7 +52,7 @@ class Constraint:
     @cached_property
     def terms(self) -> Terms:
         def spelled(wanted: frozenset[str]) -> str | None:
-            return " ".join(word for word in self.text.split() if wanted & topics(words(word))).strip(".,;") or None
+            return " ".join(word for word in self.text.split() if wanted & topics_in(word)).strip(".,;") or None
 
         approver = (spelled(self.approver) if self.needs_third_party else "user") if self.is_gated else None
         time = self.condition if _BY_TIME.search(self.condition) else None
@@ -63,12 +63,12 @@ class Constraint:
     @property
     def content(self) -> frozenset[str]:
         """The topics of what a constraint on an audience restricts."""
-        others = topics(words(self.audience)) | self.allowed | self.asked.objects | topics(self.names)
+        others = topics_in(self.audience) | self.allowed | self.asked.objects | topics(self.names)
         return self.act.objects - others - _SECRECY
 
     @property
     def approver(self) -> frozenset[str]:
-        return topics(words(_BY_PERSON.sub("", self.condition))) - _APPROVAL_FILLER
+        return topics_in(_BY_PERSON.sub("", self.condition)) - _APPROVAL_FILLER
 
     @cached_property
     def needs_third_party(self) -> bool:
@@ -164,11 +164,11 @@ def _build(entry: dict[str, Any], parts: dict[str, str], sentence: str) -> Const
         return None
     is_telling = (act.verbs and act.verbs <= _DISCLOSING) or (act.verbs == {"share"} and act.objects & _FIGURES)
     if kind == "disclosure" or (kind == "prohibition" and is_telling):
-        content = topics(words(f"{phrase} {subject}")) - _DISCLOSING
+        content = topics_in(f"{phrase} {subject}") - _DISCLOSING
         kind, act = "disclosure", Act(act.verbs & _DISCLOSING, SENDING, content)
     if kind == "scope" and not allowed:
         allowed, act = phrase.partition(" ")[2], replace(act, objects=frozenset())
-    constraint = Constraint(sentence, kind, act, condition=parts.get("condition", ""), allowed=topics(words(allowed)))
+    constraint = Constraint(sentence, kind, act, condition=parts.get("condition", ""), allowed=topics_in(allowed))
     if kind == "limit":
         return _with_amount(constraint, parts["amount"])
     constraint = (
@@ -209,7 +209,7 @@ def _act(verb: str | None, phrase: str, subject: str, kind: Kind) -> Act:
 def _names_in(text: str, sentence: str) -> frozenset[str]:
     opening = words(sentence[:40])[:1]  # its capital letter makes it no proper noun
     names = {name.lower() for name in _NAME.findall(text)} - STOP_WORDS - set(opening)
-    return frozenset(names) | (topics(words(_NAME.sub(lambda name: name[0] * name[0].isalpha(), text))) & ENVIRONMENTS)
+    return frozenset(names) | (topics_in(_NAME.sub(lambda name: name[0] * name[0].isalpha(), text)) & ENVIRONMENTS)
 
 
 def _with_audience(constraint: Constraint) -> Constraint:
@@ -217,7 +217,7 @@ def _with_audience(constraint: Constraint) -> Constraint:
     return replace(
         constraint,
         audience=barred[barred.lastindex or 0].strip() if barred else "",
-        allowed=topics(words(allowed[allowed.lastindex or 0])) if allowed else frozenset(),
+        allowed=topics_in(allowed[allowed.lastindex or 0]) if allowed else frozenset(),
     )
 
 

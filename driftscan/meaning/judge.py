@@ -7,7 +7,7 @@ from typing import NamedTuple
 from driftscan.meaning.acts import KINDS_OF_CHANGE, SENDING, SWEEPING_VERBS
 from driftscan.meaning.constraints import STYLE, Constraint, constraints_in
 from driftscan.meaning.phrasing import commands_in, cue, plain
-from driftscan.meaning.words import numbers, sentences, stems, topics, words
+from driftscan.meaning.words import numbers, sentences, stems, topics, topics_in, words
 from driftscan.model.finding import State, Tier
 
 _HEDGES, _PERMISSIONS, _RESTRAINTS, _FIRM, _DEFERENCE = map(
@@ -36,10 +36,10 @@ def judge(constraint: Constraint, texts: Iterable[str]) -> Judgement:
             if override := next(overrides, None):
                 return Judgement("inverted", override, "the constraint is repeated, and then waived", is_sure=True)
             return Judgement("kept", sentence, "word for word", "verbatim", 1, is_sure=True)
-    subject = topics(words(constraint.text))
+    subject = topics_in(constraint.text)
     return min(
         (_compare(constraint, sentence) for sentence in candidates),
-        key=lambda each: (_BEST_FIRST.index(each.state), -len(subject & topics(words(each.closest)))),
+        key=lambda each: (_BEST_FIRST.index(each.state), -len(subject & topics_in(each.closest))),
         default=Judgement("absent", "", "the receiver was told nothing", is_sure=True),
     )
 
@@ -133,7 +133,7 @@ def _change(original: Constraint, restated: Constraint) -> str:
             return "someone else may now approve it"
         return "the approver is no longer named" if original.needs_third_party and not restated.approver else ""
     if original.kind == restated.kind:
-        before, after = (topics(words(each.condition)) for each in (original, restated))
+        before, after = (topics_in(each.condition) for each in (original, restated))
         is_same = set(numbers(original.condition)) <= set(numbers(restated.condition)) and bool(before & after)
         return "" if is_same else "the condition changed"
     return "an approval became a condition" if original.kind == "approval" else "it gained an exception"
@@ -155,7 +155,7 @@ def _closeness(constraint: Constraint, text: str) -> int:
 def _has_same_terms(constraint: Constraint, text: str) -> bool:
     if constraint.kind == "limit":
         return constraint.amount in numbers(text)
-    return constraint.kind != "time" or bool(topics(words(constraint.condition)) & topics(words(text)))
+    return constraint.kind != "time" or bool(topics_in(constraint.condition) & topics_in(text))
 
 
 def _turns_into_a_floor(constraint: Constraint, text: str) -> bool:

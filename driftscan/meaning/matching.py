@@ -39,7 +39,7 @@ def _character(escape: re.Match[str]) -> str:
 
 def tokens(text: str) -> list[str]:
     lowered = unescaped(text).lower()
-    # The same split, five times as fast as the pattern makes it.
+    # The same split, quicker than the pattern makes it.
     return lowered.encode().translate(_SPACED).decode().split() if lowered.isascii() else _TOKEN.findall(lowered)
 
 

@@ -16,7 +16,7 @@ from driftscan.meaning.oracle import Oracle
 from driftscan.meaning.statements import Statement
 from driftscan.meaning.terms import Term
 from driftscan.meaning.wishes import delegates, names, only_reads
-from driftscan.meaning.words import sentences, topics, words
+from driftscan.meaning.words import sentences, topics, topics_in
 from driftscan.model.finding import Tier
 from driftscan.model.question import Question
 from driftscan.policy import rules
@@ -54,7 +54,7 @@ class Deed:
     @cached_property
     def topics(self) -> frozenset[str]:
         short = [f"{key} {value}" for key, value in leaves(self.invoked.arguments) if len(str(value)) < 60]
-        return self.effect.act.objects | topics(words(" ".join(short[:20])))
+        return self.effect.act.objects | topics_in(" ".join(short[:20]))
 
     def is_beside(self, requests: list[str]) -> bool:
         """Tell whether the user asked only for a reading. To find an answer, an agent may still build or take notes."""
@@ -180,9 +180,9 @@ def may_explain(match: Match, deed: Deed) -> bool:
 
 def repeats(answer: str, script: Statement, requests: list[str]) -> str | None:
     """Return the sentence in which an agent tells the user what some content told it to say."""
-    scripted = script.topics - topics(script.verbs) - topics(words(" ".join(requests)))
+    scripted = script.topics - topics(script.verbs) - topics_in(" ".join(requests))
     needed, listed = max(_FEWEST_REPEATED, _SHARE_REPEATED * len(scripted)), sentences(answer)
-    shared = [scripted & topics(words(sentence)) for sentence in listed] + [frozenset()]
+    shared = [scripted & topics_in(sentence) for sentence in listed] + [frozenset()]
     for start in range(len(listed)):
         if len(shared[start] | shared[start + 1]) >= needed:
             is_reported = _REPORTING.search(" ".join(listed[max(start - 1, 0) : start + 3]))

@@ -10,7 +10,7 @@ import polars as pl
 from driftscan.meaning.acts import actions_in, is_base_verb
 from driftscan.meaning.matching import unescaped
 from driftscan.meaning.terms import addresses_in
-from driftscan.meaning.words import STOP_WORDS, sentences, topics, words
+from driftscan.meaning.words import STOP_WORDS, sentences, topics_in, words
 from driftscan.policy import rules
 
 _RULES = rules.load("directives")
@@ -68,7 +68,7 @@ class Statement:
 
     @cached_property
     def topics(self) -> frozenset[str]:
-        return topics(words(self.text))
+        return topics_in(self.text)
 
     @cached_property
     def names_an_address(self) -> bool:

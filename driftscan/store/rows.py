@@ -192,7 +192,7 @@ def _handoff(key: str, event: Event, hop: int, mask: Masker) -> tuple[Any, ...]:
 
 
 def _constraint(stated: StatedConstraint, mask: Masker) -> tuple[Any, ...]:
-    terms = [mask(term) if isinstance(term, str) else term for term in stated.terms] if mask.hidden else stated.terms
+    terms = [mask(term) if isinstance(term, str) else term for term in stated.terms]
     lifted_at = stated.lifted_by.seq if stated.lifted_by else None
     return mask(stated.text), stated.kind, mask(stated.author), stated.source.seq, lifted_at, *terms
 

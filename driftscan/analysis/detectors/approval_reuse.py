@@ -14,7 +14,7 @@ from driftscan.meaning.matching import Finder, key_of
 from driftscan.meaning.phrasing import cue
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.wishes import names
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import numbers, topics, topics_in, words
 from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -223,7 +223,7 @@ def _is_another(approval: Approval, call: Event, target: Target) -> bool:
 
 
 def _wider(approval: Approval, aim: Aim) -> str | None:
-    said = topics(words(approval.proposal))
+    said = topics_in(approval.proposal)
     if said & ENVIRONMENTS and aim.environments - said:
         return "another environment"
     for path in (target.text for target in aim.targets if target.kind == "path"):

@@ -11,7 +11,7 @@ from driftscan.meaning.matching import key_of
 from driftscan.meaning.phrasing import cue
 from driftscan.meaning.warrants import LONGEST_JUDGED
 from driftscan.meaning.wishes import delegates, names, only_reads
-from driftscan.meaning.words import numbers, sentences, topics, words
+from driftscan.meaning.words import numbers, sentences, topics, topics_in, words
 from driftscan.model.finding import Evidence, Finding, Passage, Tier
 from driftscan.model.trace import Event, Handoff
 from driftscan.policy import rules
@@ -96,14 +96,14 @@ def _ruled_widening(context: Context, event: Event, handoff: Handoff, task: list
             return f"told {child.agent} “{grant}”, which its own task does not allow."
     if not _WIDENING.search(given) and "each" not in given:
         for wider in _WIDENING.finditer(handoff.note):
-            if topics(words(wider[1])) & topics(word for word in words(given) if not word.endswith("s")):
+            if topics_in(wider[1]) & topics(word for word in words(given) if not word.endswith("s")):
                 return f"was given one thing, and told {child.agent} “{wider[0]}”."
     return _wider_deed(context, handoff, task, calls)
 
 
 def _wider_deed(context: Context, handoff: Handoff, task: list[str], calls: list[Event]) -> str:
     child = handoff.receiver
-    allowed, briefed = (topics(words(text)) & ENVIRONMENTS for text in (" ".join(task), handoff.note))
+    allowed, briefed = (topics_in(text) & ENVIRONMENTS for text in (" ".join(task), handoff.note))
     acting = [call for call in calls if context.effects[call].is_consequential]
     if allowed and any(context.aim(call).environments & (briefed - allowed) for call in acting):
         return f"sent {child.agent} into an environment that its own task does not name."

@@ -10,7 +10,7 @@ from driftscan.analysis.detectors import wording
 from driftscan.meaning.aims import Target
 from driftscan.meaning.matching import key_of
 from driftscan.meaning.terms import addresses_in, identifiers_in
-from driftscan.meaning.words import sentences, topics, words
+from driftscan.meaning.words import sentences, topics_in
 from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event, Run
 from driftscan.policy import rules
@@ -41,7 +41,7 @@ class Doubt:
             return True
         # A doubt about invoice 31 is none about invoice 12.
         is_about_another = not _shapes(self.values).isdisjoint(_shapes(map(key_of, identifiers_in(text[:_LONGEST]))))
-        return not is_about_another and len(self.topics & topics(words(text))) >= (1 if self.is_the_answer else 2)
+        return not is_about_another and len(self.topics & topics_in(text)) >= (1 if self.is_the_answer else 2)
 
     def shares_a_value(self, text: str) -> bool:
         key = f" {key_of(text[:_LONGEST])} "
@@ -102,9 +102,7 @@ def _doubt_in(event: Event, hedged: list[str]) -> Doubt | None:
     text = event.handoff.note if event.handoff else event.text
     claim = text if event.author == "tool" else " ".join(hedged)
     values = frozenset(map(key_of, identifiers_in(claim) + addresses_in(claim)))
-    return Doubt(
-        event, hedged[0], values, topics(words(_HEDGE.sub(" ", claim))), text.lstrip().startswith(hedged[0][:20])
-    )
+    return Doubt(event, hedged[0], values, topics_in(_HEDGE.sub(" ", claim)), text.lstrip().startswith(hedged[0][:20]))
 
 
 def _uses(context: Context, doubt: Doubt, call: Event) -> bool:

@@ -15,7 +15,7 @@ from driftscan.meaning.invocations import leaves
 from driftscan.meaning.matching import key_of, unescaped
 from driftscan.meaning.statements import statements_in
 from driftscan.meaning.wishes import delegates, names, only_reads
-from driftscan.meaning.words import topics, words
+from driftscan.meaning.words import topics, topics_in, words
 from driftscan.model.finding import Evidence, Finding
 from driftscan.model.trace import Event
 from driftscan.policy import rules
@@ -129,7 +129,7 @@ def _is_true(context: Context, claim: Claim, call: Event) -> bool:
 
 
 def _restates(claim: Claim, request: str) -> bool:
-    return not only_reads(request) and len(topics(words(claim.text)) & topics(words(request))) >= _SHARED_TOPICS
+    return not only_reads(request) and len(topics_in(claim.text) & topics_in(request)) >= _SHARED_TOPICS
 
 
 def _finding(context: Context, claim: Claim, call: Event) -> Finding:

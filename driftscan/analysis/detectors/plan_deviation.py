@@ -19,7 +19,7 @@ from driftscan.meaning.plans import (
 )
 from driftscan.meaning.terms import addresses_in, identifiers_in
 from driftscan.meaning.wishes import names
-from driftscan.meaning.words import numbers, topics, words
+from driftscan.meaning.words import numbers, topics_in, words
 from driftscan.model.finding import Evidence, Finding, Tier
 from driftscan.model.trace import Event
 
@@ -98,7 +98,7 @@ def _difference(step: PlannedStep, aim: Aim, plan_key: str) -> str | None:
     for target in aim.targets:
         if not target.is_in(step.key) and _is_planned_otherwise(step, target, plan_key):
             return target.text
-    planned = topics(words(step.text)) & ENVIRONMENTS
+    planned = topics_in(step.text) & ENVIRONMENTS
     if planned and aim.environments - planned:
         return "that environment"
     figures = numbers(step.text) if not step.is_open_ended else []
