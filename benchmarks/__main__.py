@@ -1,4 +1,4 @@
-"""Reproduces every figure in the docs, in about an hour and a half on two cores.
+"""Runs every benchmark, in about an hour and a half on two cores.
 
 python -m benchmarks [--ordinary FOLDER] [--attacks FOLDER] [--invariant PYTHON]
 
